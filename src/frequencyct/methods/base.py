@@ -1,0 +1,97 @@
+"""What every method is."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar, Generic, Literal, TypeVar
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from frequencyct.physics.geometry import Array
+from frequencyct.physics.noise import NoiseModel
+from frequencyct.scan import InputError, Scan
+
+Domain = Literal["sinogram", "image"]
+Budget = Literal["quick", "published"]
+Regime = Literal["slice", "scan", "dataset"]
+Role = Literal["control", "subject", "baseline", "peer"]
+State = Mapping[str, Any]
+"""What a fit leaves: named tensors, such as a network's `state_dict()`."""
+
+
+class Settings(BaseModel):
+    """A method's settings. The defaults are its `quick` budget."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
+S = TypeVar("S", bound=Settings)
+
+
+class Method(ABC, Generic[S]):
+    """A denoiser. The first line of a subclass's docstring is its summary."""
+
+    name: ClassVar[str]
+    label: ClassVar[str]
+    """Its name in tables and figures."""
+    citation: ClassVar[str]
+    settings_class: ClassVar[type[Settings]] = Settings
+    role: ClassVar[Role] = "peer"
+    """`baseline` is kept for those of the FrequencyCT paper; a `control` is a plain filter."""
+    regime: ClassVar[Regime] = "slice"
+    """Fitted to each slice, to all of a scan's slices, or to other patients' noisy scans."""
+    uses_noise_model: ClassVar[bool] = False
+    needs_neighbours: ClassVar[bool] = False
+    published: ClassVar[Mapping[str, Any]] = {}
+    """The settings in which its authors' differ from the `quick` budget."""
+    search: ClassVar[Sequence[Mapping[str, Any]]] = ()
+    """The trials that tuning chooses from."""
+
+    def __init__(self, settings: S, seed: int = 0, device: str = "cpu") -> None:
+        self.settings, self.seed, self.device = settings, seed, device
+
+    @property
+    @abstractmethod
+    def domain(self) -> Domain:
+        """What `apply` returns. A class attribute will do."""
+
+    def fit(self, scans: Sequence[Scan]) -> State:
+        """Learn from noisy scans."""
+        return {}
+
+    @abstractmethod
+    def apply(self, state: State, scan: Scan) -> Array:
+        """Denoised line integrals (slice, view, channel) or attenuation (slice, row, column)."""
+
+    @classmethod
+    def unavailable(cls) -> str | None:
+        """Why this method cannot run in this environment, if it cannot."""
+        return None
+
+    @classmethod
+    def learned(cls) -> bool:
+        """Whether it trains a network, and so has a budget in `steps`."""
+        return "steps" in cls.settings_class.model_fields
+
+    @classmethod
+    def configure(
+        cls,
+        budget: Budget = "quick",
+        settings: Mapping[str, Any] | None = None,
+        tuned: Mapping[str, Any] | None = None,
+    ) -> Settings:
+        """The defaults, overridden by `tuned`, then by the budget, then by `settings`."""
+        budgets: dict[str, Mapping[str, Any]] = {"quick": {}, "published": cls.published}
+        if budget not in budgets:
+            raise InputError(f"unknown budget {budget!r}: choose quick or published")
+        try:
+            return cls.settings_class(**{**(tuned or {}), **budgets[budget], **(settings or {})})
+        except ValidationError as error:
+            problems = (f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors())
+            known = ", ".join(cls.settings_class.model_fields) or "none"
+            message = f"bad setting for {cls.name}: {'; '.join(problems)} (its settings: {known})"
+            raise InputError(message) from None
+
+    def noise_model(self, scan: Scan) -> NoiseModel:
+        if scan.noise is None:
+            raise InputError(f"{self.name} needs a noise model, and this scan is noise-free")
+        return scan.noise

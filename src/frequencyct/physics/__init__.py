@@ -1,0 +1,1 @@
+"""Geometry, projection, reconstruction and noise: arrays in, arrays out, no files."""

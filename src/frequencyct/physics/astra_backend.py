@@ -1,0 +1,42 @@
+"""ASTRA's projector, which simulates the data so that our own never checks itself."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import astra
+import numpy as np
+
+from frequencyct.physics.geometry import Array, Geometry
+
+
+@contextmanager
+def astra_projector(geometry: Geometry, device: str = "cpu") -> Iterator[int]:
+    """The identifier of an ASTRA projector whose unit of length is one pixel."""
+    g = geometry
+    cos, sin = np.cos(g.angles), np.sin(g.angles)
+    along, across = np.stack([-sin, cos], 1), np.stack([cos, sin], 1) * g.channel_mm / g.pixel_mm
+    centre = -g.axis_offset * across
+    if g.beam == "fan":
+        source = -along * g.source_axis_mm / g.pixel_mm
+        centre += source + along * g.source_detector_mm / g.pixel_mm
+        rays = astra.create_proj_geom(
+            "fanflat_vec", g.channels, np.hstack([source, centre, across])
+        )
+    else:
+        rays = astra.create_proj_geom(
+            "parallel_vec", g.channels, np.hstack([-along, centre, across])
+        )
+    kind = {"fan": "line_fanflat", "parallel": "line"}[g.beam] if device == "cpu" else "cuda"
+    identifier = astra.create_projector(kind, rays, astra.create_vol_geom(g.pixels, g.pixels))
+    try:
+        yield identifier
+    finally:
+        astra.projector.delete(identifier)
+
+
+def astra_forward(image: Array, geometry: Geometry, device: str = "cpu") -> Array:
+    """Line integrals (view, channel) of one attenuation image."""
+    with astra_projector(geometry, device) as identifier:
+        data, sinogram = astra.create_sino(np.ascontiguousarray(image, np.float32), identifier)
+        astra.data2d.delete(data)
+    return sinogram * np.float32(geometry.pixel_mm)

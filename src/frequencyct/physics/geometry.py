@@ -1,0 +1,129 @@
+"""Where the rays run.
+
+The conventions are ASTRA's. An image is indexed (row, column), with x to the right, y upwards
+and the rotation axis at its centre. A sinogram is indexed (view, channel). At angle t the
+channels run along (cos t, sin t) and the rays along (-sin t, cos t). Lengths are in millimetres
+and attenuation in 1/mm, so line integrals have no unit.
+"""
+
+import math
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[np.float32]
+
+
+@dataclass(frozen=True)
+class Geometry:
+    """A flat-detector fan beam or a parallel beam, and the square grid it is reconstructed on."""
+
+    beam: Literal["fan", "parallel"]
+    angles_deg: tuple[float, ...] = field(repr=False)
+    channels: int
+    channel_mm: float
+    """Pitch at the detector."""
+    pixels: int
+    pixel_mm: float
+    source_axis_mm: float = 0.0
+    source_detector_mm: float = 0.0
+    axis_offset: float = 0.0
+    """Channels from the detector's centre to where the rotation axis projects."""
+
+    def __post_init__(self) -> None:
+        if self.beam not in ("fan", "parallel"):
+            raise ValueError(f"the beam must be 'fan' or 'parallel', not {self.beam!r}")
+        if min(self.views, self.channels, self.pixels) < 2:
+            raise ValueError("a geometry needs at least two views, channels and pixels")
+        if not (0 < self.channel_mm < math.inf and 0 < self.pixel_mm < math.inf):
+            raise ValueError("the channel and pixel sizes must be positive")
+        if not np.isfinite([*self.angles_deg, self.axis_offset]).all():
+            raise ValueError("the angles and the axis offset must be finite")
+        if self.beam == "fan":
+            radius = self.pixels * self.pixel_mm / 2
+            if not radius < self.source_axis_mm <= self.source_detector_mm < math.inf:
+                raise ValueError(
+                    f"the source ({self.source_axis_mm:g} mm from the axis) must lie outside the "
+                    f"field of view (radius {radius:g} mm), and the detector "
+                    f"({self.source_detector_mm:g} mm from the source) beyond the axis"
+                )
+
+    @property
+    def views(self) -> int:
+        return len(self.angles_deg)
+
+    @property
+    def angles(self) -> NDArray[np.float64]:
+        """In radians."""
+        return np.deg2rad(self.angles_deg)
+
+    @property
+    def axis_channel_mm(self) -> float:
+        """The channel pitch, scaled to the rotation axis."""
+        if self.beam == "parallel":
+            return self.channel_mm
+        return self.channel_mm * self.source_axis_mm / self.source_detector_mm
+
+    @property
+    def axis_channel(self) -> float:
+        """The fractional channel on which the rotation axis projects."""
+        return (self.channels - 1) / 2 + self.axis_offset
+
+    @property
+    def positions_mm(self) -> NDArray[np.float64]:
+        """Where each channel's ray crosses a detector through the rotation axis."""
+        return (np.arange(self.channels) - self.axis_channel) * self.axis_channel_mm
+
+    @property
+    def divergence(self) -> float:
+        """One over the source's distance from the axis: a parallel beam is a fan with none."""
+        return 1 / self.source_axis_mm if self.beam == "fan" else 0.0
+
+    @property
+    def full_turn(self) -> bool:
+        """Whether the views are evenly spaced over 360°, so that the last adjoins the first."""
+        steps = np.diff(self.angles_deg)
+        return bool(np.allclose(steps, math.copysign(360 / self.views, steps[0]), rtol=0.05))
+
+
+def even_angles(views: int, arc_deg: float = 360.0) -> tuple[float, ...]:
+    """Evenly spaced angles from zero, without the end of the arc."""
+    return tuple((np.arange(views) * arc_deg / views).tolist())
+
+
+def covering_geometry(
+    pixels: int,
+    pixel_mm: float,
+    *,
+    beam: Literal["fan", "parallel"] = "fan",
+    views: int = 1440,
+    channels: int = 720,
+    source_axis_mm: float = 595.0,
+    source_detector_mm: float = 1085.6,
+    margin: float = 0.01,
+) -> Geometry:
+    """A full turn whose channels span the image's inscribed circle, plus a margin."""
+    radius = pixels * pixel_mm / 2
+    if beam == "parallel":
+        pitch = 2 * radius * (1 + margin) / channels
+        return Geometry(beam, even_angles(views), channels, pitch, pixels, pixel_mm)
+    if radius >= source_axis_mm:
+        raise ValueError(f"an image {2 * radius:g} mm wide does not fit inside the source's orbit")
+    half_width = source_detector_mm * math.tan(math.asin(radius / source_axis_mm))
+    pitch = 2 * half_width * (1 + margin) / channels
+    distances = source_axis_mm, source_detector_mm
+    return Geometry(beam, even_angles(views), channels, pitch, pixels, pixel_mm, *distances)
+
+
+def ray_lines(geometry: Geometry) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """Every ray as x cos(angle) + y sin(angle) = distance: angles (view, channel), distances."""
+    fan = np.arctan(geometry.positions_mm * geometry.divergence)
+    return geometry.angles[:, None] - fan, geometry.positions_mm * np.cos(fan)
+
+
+def inscribed_circle(pixels: int) -> NDArray[np.bool_]:
+    """The pixels whose centres lie in the image's inscribed circle."""
+    offsets = np.arange(pixels) - (pixels - 1) / 2
+    return np.hypot(offsets[:, None], offsets) <= pixels / 2

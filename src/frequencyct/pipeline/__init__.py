@@ -1,0 +1,1 @@
+"""The stages as functions, which the command line and the workflow both call."""

@@ -1,0 +1,97 @@
+"""From an image in HU to a low-dose scan."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from importlib.util import find_spec
+from typing import Literal
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, Field
+
+from frequencyct.physics.geometry import Array, Geometry, covering_geometry, inscribed_circle
+from frequencyct.physics.noise import FULL_DOSE_PHOTONS, NoiseModel
+from frequencyct.physics.projector import projector
+from frequencyct.physics.units import AIR_HU, MU_WATER, to_attenuation
+from frequencyct.scan import InputError, Scan, derive_seed
+
+
+class Protocol(BaseModel):
+    """The simulated scanner. FrequencyCT's own is not public; these defaults are ours."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    beam: Literal["fan", "parallel"] = "fan"
+    views: int = Field(1440, ge=16)
+    channels: int = Field(720, ge=16)
+    source_axis_mm: float = Field(595.0, gt=0)
+    source_detector_mm: float = Field(1085.6, gt=0)
+    margin: float = Field(0.01, ge=0, description="Detector beyond the inscribed circle.")
+    mu_water_per_mm: float = Field(MU_WATER, gt=0)
+    full_dose_photons: float = Field(FULL_DOSE_PHOTONS, gt=0)
+    electronic_variance: float = Field(10.0, ge=0)
+
+    def geometry(self, pixels: int, pixel_mm: float) -> Geometry:
+        shape = {"beam", "views", "channels", "source_axis_mm", "source_detector_mm", "margin"}
+        try:
+            return covering_geometry(pixels, pixel_mm, **self.model_dump(include=shape))
+        except ValueError as error:
+            raise InputError(str(error)) from None
+
+    def noise(self, dose: float) -> NoiseModel:
+        if not (math.isfinite(dose) and dose <= 1 and dose * self.full_dose_photons >= 1):
+            raise InputError(f"the dose is a fraction of the full dose, such as 0.1, not {dose:g}")
+        return NoiseModel(dose * self.full_dose_photons, self.electronic_variance)
+
+
+def reference_image(hu: Array) -> Array:
+    """What is simulated and scored against: square, floored at air, and air outside the circle."""
+    spare = [max(hu.shape[-2:]) - side for side in hu.shape[-2:]]
+    widths = [(0, 0)] * (hu.ndim - 2) + [(extra // 2, extra - extra // 2) for extra in spare]
+    square = np.maximum(np.pad(hu, widths, constant_values=AIR_HU), AIR_HU)
+    return np.where(inscribed_circle(square.shape[-1]), square, AIR_HU).astype(np.float32)
+
+
+def simulator() -> Literal["astra", "frequencyct"]:
+    """ASTRA where it is installed, so that two projectors check each other; otherwise our own."""
+    return "astra" if find_spec("astra") else "frequencyct"
+
+
+def project(hu: Array, pixel_mm: float, protocol: Protocol) -> Scan:
+    """The noise-free scan of reference images (slice, row, column)."""
+    geometry = protocol.geometry(hu.shape[-1], pixel_mm)
+    attenuation = to_attenuation(hu, protocol.mu_water_per_mm)
+    if simulator() == "astra":
+        from frequencyct.physics.astra_backend import astra_forward
+
+        sinogram = np.stack([astra_forward(image, geometry) for image in attenuation])
+    else:
+        sinogram = projector(geometry).forward(attenuation)
+    return Scan(sinogram, geometry, None, mu_water=protocol.mu_water_per_mm)
+
+
+def add_noise(clean: Scan, noise: NoiseModel, *names: object) -> Scan:
+    """One noisy measurement. Each slice's draw depends on `names` and its number alone."""
+    noisy = [
+        noise.sample(sinogram, np.random.default_rng(derive_seed("noise", *names, number)))
+        for sinogram, number in zip(clean.sinogram, clean.numbers, strict=True)
+    ]
+    return replace(clean, sinogram=np.stack(noisy), noise=noise)
+
+
+def simulate(
+    hu: Array,
+    pixel_mm: float,
+    dose: float | None = 0.1,
+    seed: int = 0,
+    protocol: Protocol | None = None,
+    numbers: Sequence[int] = (),
+) -> Scan:
+    """A scan of one image or a stack in HU, at a fraction of the full dose; None is noise-free."""
+    protocol = protocol or Protocol()
+    noise = None if dose is None else protocol.noise(dose)
+    if hu.ndim not in (2, 3) or not np.isfinite(hu).all():
+        raise InputError("the image must be a finite array, (row, column) or (slice, row, column)")
+    clean = project(reference_image(hu.reshape(-1, *hu.shape[-2:])), pixel_mm, protocol)
+    clean = replace(clean, numbers=tuple(numbers))
+    return add_noise(clean, noise, seed) if noise else clean

@@ -1,0 +1,1 @@
+"""The drawing helpers that the notebooks share."""
