@@ -57,7 +57,7 @@ def simulator() -> Literal["astra", "frequencyct"]:
     return "astra" if find_spec("astra") else "frequencyct"
 
 
-def project(hu: Array, pixel_mm: float, protocol: Protocol) -> Scan:
+def project(hu: Array, pixel_mm: float, protocol: Protocol, numbers: Sequence[int] = ()) -> Scan:
     """The noise-free scan of reference images (slice, row, column)."""
     geometry = protocol.geometry(hu.shape[-1], pixel_mm)
     attenuation = to_attenuation(hu, protocol.mu_water_per_mm)
@@ -67,7 +67,7 @@ def project(hu: Array, pixel_mm: float, protocol: Protocol) -> Scan:
         sinogram = np.stack([astra_forward(image, geometry) for image in attenuation])
     else:
         sinogram = projector(geometry).forward(attenuation)
-    return Scan(sinogram, geometry, None, mu_water=protocol.mu_water_per_mm)
+    return Scan(sinogram, geometry, None, mu_water=protocol.mu_water_per_mm, numbers=tuple(numbers))
 
 
 def add_noise(clean: Scan, noise: NoiseModel, *names: object) -> Scan:
@@ -92,6 +92,5 @@ def simulate(
     noise = None if dose is None else protocol.noise(dose)
     if hu.ndim not in (2, 3) or not np.isfinite(hu).all():
         raise InputError("the image must be a finite array, (row, column) or (slice, row, column)")
-    clean = project(reference_image(hu.reshape(-1, *hu.shape[-2:])), pixel_mm, protocol)
-    clean = replace(clean, numbers=tuple(numbers))
+    clean = project(reference_image(hu.reshape(-1, *hu.shape[-2:])), pixel_mm, protocol, numbers)
     return add_noise(clean, noise, seed) if noise else clean

@@ -1,0 +1,1 @@
+"""Where the slices of a study come from: one file a source."""
