@@ -6,5 +6,6 @@ from pydantic import Field
 
 from frequencyct.pipeline.datasets.demo import Demo
 from frequencyct.pipeline.datasets.phantom import Phantom
+from frequencyct.pipeline.datasets.table import Table
 
-AnyDataset = Annotated[Demo | Phantom, Field(discriminator="source")]
+AnyDataset = Annotated[Demo | Phantom | Table, Field(discriminator="source")]

@@ -1,0 +1,74 @@
+"""Tables that people edit, read into checked rows however a spreadsheet saved them."""
+
+import csv
+import io
+import re
+from pathlib import Path
+from typing import TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from frequencyct.scan import InputError
+
+MAX_BYTES = 10_000_000
+_SEPARATORS = "\t,;|"
+
+RowT = TypeVar("RowT", bound=BaseModel)
+_Lines = list[tuple[int, list[str]]]
+
+
+def read_table(path: Path, model: type[RowT]) -> dict[int, RowT]:
+    """Rows by line number. The model's fields name the columns; other columns are ignored."""
+    required = [name for name, field in model.model_fields.items() if field.is_required()]
+    try:
+        if path.stat().st_size > MAX_BYTES:
+            raise InputError(f"{path}: a table may have at most {MAX_BYTES // 10**6} MB")
+        header, lines = _find_header(path, path.read_text(encoding="utf-8-sig"), required)
+    except UnicodeDecodeError:
+        raise InputError(f"{path}: not UTF-8 text; save the table as 'CSV UTF-8'") from None
+    except (OSError, csv.Error) as error:
+        raise InputError(f"{path}: cannot read the table: {error}") from None
+    if twice := [name for name in model.model_fields if header.count(name) > 1]:
+        raise InputError(f"{path}: two columns are named {twice[0]!r}")
+    rows = {}
+    for line, cells in lines:
+        if any(cells[len(header) :]):
+            raise InputError(f"{path}, line {line}: more cells than the header has columns")
+        try:
+            rows[line] = model.model_validate(
+                {name: cell for name, cell in zip(header, cells, strict=False) if cell}
+            )
+        except ValidationError as error:
+            raise InputError(f"{path}, line {line}: {_explain(error)}") from None
+    if not rows:
+        raise InputError(f"{path}: the table has no rows under its header")
+    return rows
+
+
+def _find_header(path: Path, text: str, required: list[str]) -> tuple[list[str], _Lines]:
+    """The first line that names the required columns, and the rows after it."""
+    absent = required
+    for separator in _SEPARATORS:
+        reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+        lines = [(reader.line_num, [cell.strip() for cell in cells]) for cells in reader]
+        for index, (_, cells) in enumerate(lines):
+            header = _names(cells)
+            absent = min(absent, [name for name in required if name not in header], key=len)
+            if not absent:
+                rest = lines[index + 1 :]
+                return header, [(n, row) for n, row in rest if any(row) and _names(row) != header]
+    raise InputError(
+        f"{path}: no header line with the columns {', '.join(absent)} "
+        "(columns are separated by tabs, commas, semicolons or bars)"
+    )
+
+
+def _names(cells: list[str]) -> list[str]:
+    return [re.sub(r"[\s_-]+", "_", cell.lower()) for cell in cells]
+
+
+def _explain(error: ValidationError) -> str:
+    first = error.errors()[0]
+    if first["type"] == "missing":
+        return f"{first['loc'][0]} is empty"
+    return f"{first['loc'][0]} is {first['input']!r}: {first['msg'].removeprefix('Value error, ')}"

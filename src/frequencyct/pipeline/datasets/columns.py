@@ -1,0 +1,58 @@
+"""The kinds of cell that the tables of data sets share."""
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import AfterValidator, BeforeValidator
+
+from frequencyct.scan import InputError
+
+
+def _matching(pattern: str, meaning: str) -> AfterValidator:
+    def check(value: str) -> str:
+        if not re.fullmatch(pattern, value):
+            raise ValueError(f"not {meaning}")
+        return value
+
+    return AfterValidator(check)
+
+
+AnyCase = BeforeValidator(str.lower)
+Patient = Annotated[
+    str,
+    _matching(
+        r"[A-Za-z0-9][A-Za-z0-9_.-]{0,69}", "a name of up to 70 letters, digits, '_', '.' and '-'"
+    ),
+]
+Uid = Annotated[
+    str,
+    _matching(
+        r"[0-2](\.[0-9]+){3,}",
+        "a DICOM UID; if a spreadsheet made a number of it, import the column as text",
+    ),
+]
+Uuid = Annotated[
+    str, AnyCase, _matching(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", "an IDC series UUID")
+]
+
+
+def require_one(table: Path, kind: str, column: str, rows: Iterable[tuple[int, str, str]]) -> None:
+    """Of (line, key, value) rows, those with one key must have one value."""
+    seen: dict[str, tuple[int, str]] = {}
+    for line, key, value in rows:
+        first_line, first = seen.setdefault(key.casefold(), (line, value))
+        if value != first:
+            raise InputError(
+                f"{table}, line {line}: the {kind} {key} has the {column} {value!r} here, "
+                f"but {first!r} on line {first_line}"
+            )
+
+
+def require_unique(table: Path, kind: str, rows: Iterable[tuple[int, str]]) -> None:
+    """No two (line, key) rows may have one key."""
+    seen: dict[str, int] = {}
+    for line, key in rows:
+        if (first := seen.setdefault(key.casefold(), line)) != line:
+            raise InputError(f"{table}, line {line}: the {kind} {key} is already on line {first}")

@@ -1,0 +1,1 @@
+# Downloads into the cache that studies share.
