@@ -1,0 +1,67 @@
+"""A stack of CT images that is read a few slices at a time."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from frequencyct.io.limits import MAX_IMAGE_SIDE, MAX_SLICES, check_size
+from frequencyct.physics.geometry import Array
+from frequencyct.scan import InputError
+
+_MIN_SIDE = 8
+_MAX_HU = 200_000  # Beyond any extended CT scale.
+
+
+class Volume(ABC):
+    """Slices in order of position, each with its pixels in the order in which they are stored."""
+
+    def __init__(
+        self, path: Path, slices: int, shape: tuple[int, int], spacing_mm: tuple[float, float]
+    ) -> None:
+        check_size(path, "slices", slices, MAX_SLICES)
+        check_size(path, "pixels a side", max(shape), MAX_IMAGE_SIDE)
+        if slices < 1 or min(shape) < _MIN_SIDE:
+            raise InputError(f"{path}: {slices} slices of {shape[0]} × {shape[1]} are too small")
+        if not all(0 < step < np.inf for step in spacing_mm):
+            raise InputError(f"{path}: the pixel spacing is missing or not positive")
+        self.path, self._slices = path, slices
+        self.shape = shape
+        """Rows, columns."""
+        self.spacing_mm = spacing_mm
+        """Between rows, between columns."""
+        self.pixel_mm = (spacing_mm[0] + spacing_mm[1]) / 2
+
+    def __len__(self) -> int:
+        return self._slices
+
+    def read(self, indices: Sequence[int]) -> Array:
+        """HU (slice, row, column). Padding keeps the value that the file gives it."""
+        stack = np.empty((len(indices), *self.shape), np.float32)
+        for place, index in enumerate(indices):
+            stack[place] = hu = self._read(range(len(self))[index])
+            if not np.isfinite(hu).all():
+                raise InputError(f"{self.path}: slice {index} holds NaN or infinite values")
+            if np.abs(hu).max() > _MAX_HU:
+                raise InputError(f"{self.path}: slice {index} is far outside the range of HU")
+        return stack
+
+    def padding_hu(self, index: int) -> tuple[float, float] | None:
+        """The range of values that the file declares to be padding, not image."""
+        return None
+
+    @abstractmethod
+    def affine(self) -> NDArray[np.float64]:
+        """From (column, row, slice) to the patient's right, anterior and superior, in mm."""
+
+    @abstractmethod
+    def _read(self, index: int) -> NDArray[np.floating]: ...
+
+
+def not_hu(path: Path, low: float, high: float) -> InputError:
+    return InputError(
+        f"{path}: its values run from {low:g} to {high:g}, so they are not Hounsfield units "
+        "(HU), in which air is -1000"
+    )
