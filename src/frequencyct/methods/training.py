@@ -1,7 +1,8 @@
 """The one training loop, and the patches that feed it."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Literal
 
 import numpy as np
@@ -12,18 +13,31 @@ from tqdm import trange
 
 from frequencyct.methods.base import Settings, State
 
+WHOLE = 100_000
+"""A patch size that takes in all of the data."""
+ADAM_BETAS = (0.9, 0.999)
+"""Adam's own defaults, which most authors keep."""
+
 
 class Training(Settings):
     steps: NonNegativeInt = 300
     batch: PositiveInt = 8
     patch: PositiveInt = 32
-    """The side of a training patch. One larger than the data means all of it."""
     learning_rate: PositiveFloat = 3e-3
     schedule: Literal["one-cycle", "halving", "plateau"] = "one-cycle"
     halvings: tuple[float, ...] = ()
     """For `halving`: the fractions of training at which the rate halves."""
     betas: tuple[float, float] = (0.9, 0.99)
     weight_decay: NonNegativeFloat = 0.0
+
+
+@contextmanager
+def seeded(seed: int) -> Iterator[None]:
+    """Seed torch for a block, leaving the caller's random state as it was."""
+    devices = [torch.cuda.current_device()] if torch.cuda.is_initialized() else []
+    with torch.random.fork_rng(devices):
+        torch.manual_seed(seed)
+        yield
 
 
 def rate_factor(settings: Training, progress: float) -> float:

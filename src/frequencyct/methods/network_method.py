@@ -1,0 +1,139 @@
+"""What the learned baselines share: their domain, scaling, patches and inference."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from typing import ClassVar, Literal, NamedTuple, TypeVar
+
+import numpy as np
+import torch
+from pydantic import PositiveInt
+from scipy.ndimage import gaussian_filter
+from torch import Tensor, nn
+
+from frequencyct.methods.base import Domain, Method, State
+from frequencyct.methods.networks import Residual, placed
+from frequencyct.methods.training import Patches, Training, seeded, train
+from frequencyct.physics.geometry import Array, inscribed_circle
+from frequencyct.scan import Scan
+
+_BACKGROUND_SIGMA = 3.0
+_WRAPPED_VIEWS = 32
+
+
+class NetworkSettings(Training):
+    domain: Domain = "sinogram"
+    channels: PositiveInt = 16
+    residual: bool = True
+    """Whether the network adds a correction to its input or produces the output itself."""
+    scaling: Literal["detail", "range"] = "detail"
+    """`range` maps the data to [0, 1], as the authors do. `detail` sets a smooth background aside
+    and divides the rest by its size: CT noise is a thousandth of the range, and a short fit would
+    otherwise spend its steps learning to ignore the background."""
+
+
+N = TypeVar("N", bound=NetworkSettings)
+
+DOMAIN_SEARCH = (
+    {"domain": "sinogram", "learning_rate": 1e-3},
+    {"domain": "sinogram", "learning_rate": 3e-3},
+    {"domain": "sinogram", "learning_rate": 1e-2},
+    {"domain": "image", "learning_rate": 2e-3},
+    {"domain": "image", "learning_rate": 8e-3},
+)
+"""The trials of a method that assumes independent noise, and so may suit either domain."""
+
+
+class Scaled(NamedTuple):
+    """One slice as a network sees it: data = offset + scale · values."""
+
+    values: Array
+    offset: Array | float
+    scale: float
+
+    @classmethod
+    def of(cls, data: Array, scaling: str) -> "Scaled":
+        offset: Array | float
+        if scaling == "range":
+            offset, scale = float(data.min()), float(np.ptp(data))
+        else:
+            offset = gaussian_filter(data, _BACKGROUND_SIGMA)
+            scale = 2 * float(np.std(data - offset))
+        return cls((data - offset) / (scale or 1), offset, scale or 1)
+
+
+class NetworkMethod(Method[N]):
+    """A subclass supplies `body` and `loss`, and whatever else its paper does differently."""
+
+    multiple: ClassVar[int] = 2
+    """What the sides of a patch, and of the data at inference, must be a multiple of."""
+
+    @property
+    def domain(self) -> Domain:
+        return self.settings.domain
+
+    @abstractmethod
+    def body(self) -> nn.Module:
+        """The authors' network, less any residual connection around it."""
+
+    @abstractmethod
+    def loss(self, network: nn.Module, batch: Tensor, progress: float) -> Tensor:
+        """For patches (batch, layer, row, column) of `layers`, at this fraction of training."""
+
+    def layers(self, scan: Scan, index: int) -> Tensor:
+        """What patches of one slice are cut from: (layer, row, column)."""
+        return self.tensor(self.scaled(scan, index).values[None])
+
+    def predict(self, network: nn.Module, noisy: Tensor) -> Tensor:
+        """The inference rule, on (1, 1, row, column)."""
+        return network(noisy)
+
+    def network(self) -> nn.Module:
+        return placed(Residual(self.body()) if self.settings.residual else self.body(), self.device)
+
+    def tensor(self, array: Array) -> Tensor:
+        return torch.from_numpy(np.ascontiguousarray(array, np.float32)).to(self.device)
+
+    def scaled(self, scan: Scan, index: int) -> Scaled:
+        if self.domain == "sinogram":
+            return Scaled.of(scan.sinogram[index], self.settings.scaling)
+        return Scaled.of(scan.take([index]).reconstruction(self.device)[0], self.settings.scaling)
+
+    def fit(self, scans: Sequence[Scan]) -> State:
+        with seeded(self.seed):
+            images = [self.layers(scan, index) for scan in scans for index in range(len(scan))]
+            return self.fit_network(self.network(), images, scans)
+
+    def fit_network(
+        self, network: nn.Module, images: Sequence[Tensor], scans: Sequence[Scan]
+    ) -> State:
+        """Train on the `layers` of the scans' slices, in patches centred on the object."""
+        where = []
+        for scan in scans:
+            data = scan.sinogram if self.domain == "sinogram" else scan.reconstruction(self.device)
+            where += [plane > 0.1 * np.quantile(plane[::4, ::4], 0.99) for plane in data]
+        rng = np.random.default_rng(self.seed)
+        patches = Patches(images, self.settings, rng, where, self.multiple)
+        return train(network, lambda at: self.loss(network, patches.draw(), at), self.settings)
+
+    @torch.no_grad()
+    def apply(self, state: State, scan: Scan) -> Array:
+        with seeded(self.seed):
+            network = self.network().eval()
+            network.load_state_dict(state)
+            result = np.stack([self.restore(network, scan, index) for index in range(len(scan))])
+        if self.domain == "image":
+            result[:, ~inscribed_circle(scan.geometry.pixels)] = 0
+        return result
+
+    def restore(self, network: nn.Module, scan: Scan, index: int) -> Array:
+        """One denoised slice, in the units of the data."""
+        scaled = self.scaled(scan, index)
+        return scaled.offset + scaled.scale * self.predict_whole(network, scaled.values, scan)
+
+    def predict_whole(self, network: nn.Module, values: Array, scan: Scan) -> Array:
+        """`predict` on a whole slice, with the views of a full turn wrapped around."""
+        wrap = _WRAPPED_VIEWS if self.domain == "sinogram" and scan.geometry.full_turn else 0
+        padded = np.pad(values, ((wrap, wrap), (0, 0)), "wrap")
+        padded = np.pad(padded, [(0, -side % self.multiple) for side in padded.shape], "reflect")
+        output = self.predict(network, self.tensor(padded[None, None]))[0, 0].numpy(force=True)
+        return output[wrap : wrap + values.shape[0], : values.shape[1]]

@@ -1,0 +1,128 @@
+"""The networks that the methods train. Each maps (batch, 1, row, column) to the same shape."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Literal, TypeVar
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+M = TypeVar("M", bound=nn.Module)
+
+
+def placed(network: M, device: str) -> M:
+    """On the device, in the memory layout that its convolutions are fastest in."""
+    return network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+
+
+def plain_cnn(channels: int, layers: int) -> nn.Sequential:
+    """`layers` 3×3 convolutions with leaky ReLUs, then a 1×1 one."""
+    parts: list[nn.Module] = []
+    for before, after in pairwise([1] + [channels] * layers):
+        parts += [nn.Conv2d(before, after, 3, padding=1), nn.LeakyReLU(0.2, inplace=True)]
+    return nn.Sequential(*parts, nn.Conv2d(channels, 1, 1))
+
+
+class Residual(nn.Module):
+    """The input plus a correction that starts at zero, so that no training means no change."""
+
+    def __init__(self, body: nn.Module) -> None:
+        super().__init__()
+        self.body = body
+        last = [module for module in body.modules() if isinstance(module, nn.Conv2d)][-1]
+        for parameter in last.parameters():
+            nn.init.zeros_(parameter)
+
+    def forward(self, x: Tensor) -> Tensor:
+        return x + self.body(x)
+
+
+def _convolutions(widths: Sequence[int], slope: float, norm: bool = False) -> nn.Sequential:
+    parts: list[nn.Module] = []
+    for before, after in pairwise(widths):
+        parts.append(nn.Conv2d(before, after, 3, padding=1))
+        if norm:
+            parts.append(nn.BatchNorm2d(after))
+        parts.append(nn.LeakyReLU(slope, inplace=True))
+    return nn.Sequential(*parts)
+
+
+def _fill(x: Tensor, multiple: int) -> Tensor:
+    return F.pad(x, (0, -x.shape[-1] % multiple, 0, -x.shape[-2] % multiple), mode="replicate")
+
+
+class UNet(nn.Module):
+    """Ronneberger et al.'s: two 3×3 layers a level, with the width doubling at each pooling."""
+
+    def __init__(self, channels: int, depth: int, norm: bool) -> None:
+        super().__init__()
+        widths = [channels * 2**level for level in range(depth + 1)]
+        self.down = nn.ModuleList(
+            _convolutions([a, b, b], 0, norm) for a, b in pairwise([1, *widths])
+        )
+        self.enlarge = nn.ModuleList(nn.ConvTranspose2d(b, a, 2, 2) for a, b in pairwise(widths))
+        self.up = nn.ModuleList(_convolutions([b, a, a], 0, norm) for a, b in pairwise(widths))
+        self.out = nn.Conv2d(channels, 1, 1)
+
+    def forward(self, x: Tensor) -> Tensor:
+        skips = [self.down[0](_fill(x, 2 ** len(self.up)))]
+        for block in self.down[1:]:
+            skips.append(block(F.max_pool2d(skips[-1], 2)))
+        h = skips.pop()
+        for enlarge, block in zip(self.enlarge[::-1], self.up[::-1], strict=True):
+            h = block(torch.cat([enlarge(h), skips.pop()], 1))
+        return self.out(h)[..., : x.shape[-2], : x.shape[-1]]
+
+
+class Noise2NoiseUNet(nn.Module):
+    """Lehtinen et al.'s: `channels` down, twice as many up, the input itself as the last skip."""
+
+    def __init__(
+        self, channels: int, depth: int, slope: float, enlarge: Literal["nearest", "transposed"]
+    ) -> None:
+        super().__init__()
+        c, wide = channels, 2 * channels
+        self.down = nn.ModuleList(
+            _convolutions([1, c, c] if level == 0 else [c, c], slope) for level in range(depth)
+        )
+        self.bottom = _convolutions([c, c], slope)
+        below, skips = [c] + [wide] * (depth - 1), [c] * (depth - 1) + [1]
+        self.enlarge = nn.ModuleList(
+            nn.Upsample(scale_factor=2) if enlarge == "nearest" else nn.ConvTranspose2d(b, b, 2, 2)
+            for b in below
+        )
+        self.up = nn.ModuleList(
+            _convolutions([b + skip, wide, wide], slope)
+            for b, skip in zip(below, skips, strict=True)
+        )
+        self.out = nn.Sequential(
+            *(m for _ in range(2) for m in (nn.Conv2d(wide, wide, 1), nn.LeakyReLU(slope))),
+            nn.Conv2d(wide, 1, 1),
+        )
+
+    def forward(self, x: Tensor) -> Tensor:
+        skips = [_fill(x, 2 ** len(self.down))]
+        for block in self.down:
+            skips.append(F.max_pool2d(block(skips[-1]), 2))
+        h = self.bottom(skips.pop())
+        for enlarge, block in zip(self.enlarge, self.up, strict=True):
+            h = block(torch.cat([enlarge(h), skips.pop()], 1))
+        return self.out(h)[..., : x.shape[-2], : x.shape[-1]]
+
+
+class MixedScaleDense(nn.Module):
+    """Pelt and Sethian's: every layer sees all before it, at dilations 1 to 10 in turn."""
+
+    def __init__(self, depth: int) -> None:
+        super().__init__()
+        self.layers = nn.ModuleList(
+            nn.Conv2d(index + 1, 1, 3, padding=index % 10 + 1, dilation=index % 10 + 1)
+            for index in range(depth)
+        )
+        self.out = nn.Conv2d(depth + 1, 1, 1)
+
+    def forward(self, x: Tensor) -> Tensor:
+        for layer in self.layers:
+            x = torch.cat([x, F.relu(layer(x))], 1)
+        return self.out(x)

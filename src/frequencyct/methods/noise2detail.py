@@ -1,0 +1,82 @@
+from collections.abc import Sequence
+
+import torch
+import torch.nn.functional as F
+from pydantic import NonNegativeInt, PositiveInt
+from torch import Tensor, nn
+
+from frequencyct.methods.base import State
+from frequencyct.methods.diagonal_pairs import diagonal_loss
+from frequencyct.methods.network_method import DOMAIN_SEARCH, NetworkMethod, NetworkSettings
+from frequencyct.methods.networks import Residual, placed, plain_cnn
+from frequencyct.methods.training import ADAM_BETAS, WHOLE, seeded
+from frequencyct.scan import Scan
+
+
+class Noise2DetailSettings(NetworkSettings):
+    steps: NonNegativeInt = 400
+    """For each of the two networks."""
+    channels: PositiveInt = 32
+    residual: bool = False
+    """Of the last network. The first always is."""
+
+
+def refine(network: nn.Module, noisy: Tensor) -> Tensor:
+    """The mean of denoising whole, and after denoising the sub-images of stride 2 and 4 apart."""
+    total = network(noisy)
+    for stride in 2, 4:
+        parts = network(F.pixel_unshuffle(noisy, stride).transpose(0, 1))
+        total = total + network(F.pixel_shuffle(parts.transpose(0, 1), stride))
+    return total / 3
+
+
+class Stages(nn.Module):
+    def __init__(self, first: nn.Module, last: nn.Module) -> None:
+        super().__init__()
+        self.first, self.last = first, last
+
+    def forward(self, noisy: Tensor) -> Tensor:
+        return self.last(refine(self.first, noisy))
+
+
+class Noise2Detail(NetworkMethod[Noise2DetailSettings]):
+    """ZS-N2N, a pass over sub-images to break up its artefacts, and a network to restore detail."""
+
+    name = "noise2detail"
+    label = "Noise2Detail"
+    citation = "Chobola, Schnabel and Peng, MICCAI 2025, 318–327"
+    role = "baseline"
+    settings_class = Noise2DetailSettings
+    search = DOMAIN_SEARCH
+    published = dict(
+        scaling="range",
+        channels=48,
+        steps=2000,
+        batch=1,
+        patch=WHOLE,
+        learning_rate=1e-3,
+        schedule="halving",
+        halvings=(0.5,),
+        betas=ADAM_BETAS,
+    )
+    multiple = 4
+
+    def body(self) -> nn.Module:
+        return plain_cnn(self.settings.channels, 2)
+
+    def network(self) -> Stages:
+        return placed(Stages(Residual(self.body()), super().network()), self.device)
+
+    def loss(self, network: nn.Module, batch: Tensor, progress: float) -> Tensor:
+        """The first layer predicts the last: in the first stage they are one."""
+        return diagonal_loss(network, batch[:, :1], batch[:, -1:])
+
+    def fit(self, scans: Sequence[Scan]) -> State:
+        with seeded(self.seed):
+            stages, noisy = self.network(), self.layers(scans[0], 0)
+            self.fit_network(stages.first, [noisy], scans)
+            with torch.no_grad():
+                padded = F.pad(noisy[None], (0, -noisy.shape[2] % 4, 0, -noisy.shape[1] % 4))
+                refined = refine(stages.first, padded)[0, :, : noisy.shape[1], : noisy.shape[2]]
+            self.fit_network(stages.last, [torch.cat([refined, noisy])], scans)
+        return stages.state_dict()

@@ -1,0 +1,85 @@
+from typing import Literal
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from pydantic import Field, NonNegativeInt, PositiveInt
+from torch import Tensor, nn
+
+from frequencyct.methods.network_method import NetworkMethod, NetworkSettings
+from frequencyct.methods.networks import MixedScaleDense, UNet
+from frequencyct.methods.training import ADAM_BETAS, WHOLE
+from frequencyct.physics.geometry import Array, Geometry
+from frequencyct.physics.projector import projector
+from frequencyct.scan import Scan
+
+
+class Noise2InverseSettings(NetworkSettings):
+    domain: Literal["image"] = "image"
+    splits: int = Field(4, ge=2)
+    network: Literal["unet", "msd"] = "unet"
+    depth: PositiveInt = 2
+    steps: NonNegativeInt = 600
+
+
+def split_reconstructions(sinogram: Array, geometry: Geometry, splits: int, device: str) -> Array:
+    """The FBP of each interleaved set of views. Their mean is the FBP of all."""
+    member = np.arange(geometry.views) % splits == np.arange(splits)[:, None]
+    return projector(geometry, device).fbp(sinogram * member[..., None] * splits)
+
+
+class Noise2Inverse(NetworkMethod[Noise2InverseSettings]):
+    """The FBP of most of the views predicts the FBP of the rest."""
+
+    name = "noise2inverse"
+    label = "Noise2Inverse"
+    citation = "Hendriksen, Pelt and Batenburg, IEEE TCI 6:1320–1335, 2020"
+    regime = "scan"
+    settings_class = Noise2InverseSettings
+    search = (
+        {"splits": 2, "learning_rate": 3e-3},
+        {"splits": 2, "learning_rate": 8e-3},
+        {"splits": 4, "learning_rate": 1e-3},
+        {"splits": 4, "learning_rate": 3e-3},
+        {"splits": 4, "learning_rate": 8e-3},
+    )
+    # 25 passes over 512 slices × 4 splits, in batches of 16.
+    published = dict(
+        scaling="range",
+        residual=False,
+        network="msd",
+        depth=100,
+        splits=4,
+        steps=3200,
+        batch=16,
+        patch=WHOLE,
+        learning_rate=1e-3,
+        schedule="halving",
+        betas=ADAM_BETAS,
+    )
+
+    def body(self) -> nn.Module:
+        s = self.settings
+        return MixedScaleDense(s.depth) if s.network == "msd" else UNet(s.channels, s.depth, False)
+
+    def _parts(self, scan: Scan, index: int) -> Array:
+        _, offset, scale = self.scaled(scan, index)
+        splits, sinogram = self.settings.splits, scan.sinogram[index]
+        return (
+            split_reconstructions(sinogram, scan.geometry, splits, self.device) - offset
+        ) / scale
+
+    def layers(self, scan: Scan, index: int) -> Tensor:
+        return self.tensor(self._parts(scan, index))
+
+    def loss(self, network: nn.Module, batch: Tensor, progress: float) -> Tensor:
+        count, splits = batch.shape[:2]
+        held_out = batch[torch.arange(count), torch.randint(splits, (count,)), None]
+        others = (batch.sum(1, keepdim=True) - held_out) / (splits - 1)
+        return F.mse_loss(network(others), held_out)
+
+    def restore(self, network: nn.Module, scan: Scan, index: int) -> Array:
+        _, offset, scale = self.scaled(scan, index)
+        parts = self._parts(scan, index)
+        inputs = (parts.sum(0) - parts) / (len(parts) - 1)
+        return offset + scale * np.mean([self.predict_whole(network, x, scan) for x in inputs], 0)

@@ -1,0 +1,96 @@
+from collections.abc import Sequence
+from itertools import cycle, islice
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
+from scipy.ndimage import uniform_filter
+from torch import Tensor, nn
+
+from frequencyct.methods.base import Domain, State
+from frequencyct.methods.network_method import NetworkMethod, NetworkSettings
+from frequencyct.methods.networks import UNet
+from frequencyct.methods.similar_pixels import similar_pixels
+from frequencyct.methods.training import WHOLE
+from frequencyct.physics.geometry import Array
+from frequencyct.physics.units import to_hu
+from frequencyct.scan import Scan
+
+_CANDIDATES = 9
+_NEIGHBOURS = 4
+
+
+class Noise2SimSettings(NetworkSettings):
+    domain: Domain = "image"
+    steps: NonNegativeInt = 600
+    depth: PositiveInt = 2
+    threshold_hu: PositiveFloat = 30.0
+    window: PositiveInt = 15
+    """Of the search for look-alikes in a lone slice. The authors search the whole image."""
+
+
+def similar_enough(first_hu: Array, second_hu: Array, threshold: float) -> np.ndarray:
+    """Where two slices' 7×7 means, in the soft-tissue window, differ by at most the threshold."""
+    difference = first_hu.clip(-160, 240) - second_hu.clip(-160, 240)
+    return np.abs(uniform_filter(difference, 7)) <= threshold
+
+
+def _neighbours(scan: Scan, index: int) -> list[int]:
+    return [i for i, number in enumerate(scan.numbers) if 0 < abs(number - scan.numbers[index]) < 3]
+
+
+class Noise2Sim(NetworkMethod[Noise2SimSettings]):
+    """Adjacent slices predict each other where they are alike; a lone slice uses the 2-D form."""
+
+    name = "noise2sim"
+    label = "Noise2Sim"
+    citation = "Niu, Li et al., IEEE TMI 42(6):1590–1602; arXiv:2011.03384"
+    role = "baseline"
+    regime = "scan"
+    settings_class = Noise2SimSettings
+    # 300 epochs of some 2,000 slices in batches of 32.
+    published = dict(
+        scaling="range",
+        channels=96,
+        steps=18_000,
+        batch=32,
+        patch=WHOLE,
+        window=41,
+        learning_rate=5e-4,
+        betas=(0.1, 0.99),
+        schedule="plateau",
+    )
+    _across_slices = False
+
+    def body(self) -> nn.Module:
+        return UNet(self.settings.channels, self.settings.depth, norm=True)
+
+    def fit(self, scans: Sequence[Scan]) -> State:
+        paired = [[i for i in range(len(scan)) if _neighbours(scan, i)] for scan in scans]
+        self._across_slices = self.domain == "image" and any(paired)
+        if self._across_slices:
+            scans = [scan.take(kept) for scan, kept in zip(scans, paired, strict=True) if kept]
+        return super().fit(scans)
+
+    def layers(self, scan: Scan, index: int) -> Tensor:
+        """A slice, four neighbours and their masks; or each pixel's candidates."""
+        values, offset, scale = self.scaled(scan, index)
+        if not self._across_slices:
+            return self.tensor(similar_pixels(values, _CANDIDATES, 3, self.settings.window))
+        others = list(islice(cycle(_neighbours(scan, index)), _NEIGHBOURS))
+        images = scan.take([index, *others]).reconstruction(self.device)
+        # Without a calibration, the object's own attenuation stands in for water's.
+        own, *rest = to_hu(images, scan.mu_water or float(np.quantile(images, 0.9)))
+        masks = [similar_enough(own, other, self.settings.threshold_hu) for other in rest]
+        return self.tensor(np.concatenate([(images - offset) / scale, masks]))
+
+    def loss(self, network: nn.Module, batch: Tensor, progress: float) -> Tensor:
+        turn, flip, other = torch.randint(4, (3,)).tolist()
+        batch = (batch.flip(-1) if flip % 2 else batch).rot90(turn, (-2, -1))
+        if self._across_slices:
+            target, mask = batch[:, 1 + other, None], batch[:, 1 + _NEIGHBOURS + other, None]
+            return 10 * (mask * (network(batch[:, :1]) - target)).abs().mean()
+        choice = torch.randint(_CANDIDATES, (len(batch), 2, *batch.shape[2:]))
+        pair = batch.gather(1, choice.to(batch.device))
+        return F.mse_loss(network(pair[:, :1]), pair[:, 1:])

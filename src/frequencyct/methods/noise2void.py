@@ -1,0 +1,59 @@
+import torch
+from pydantic import Field, NonNegativeInt, PositiveInt
+from torch import Tensor, nn
+
+from frequencyct.methods.network_method import DOMAIN_SEARCH, NetworkMethod, NetworkSettings
+from frequencyct.methods.networks import UNet
+from frequencyct.methods.training import ADAM_BETAS
+
+
+class Noise2VoidSettings(NetworkSettings):
+    steps: NonNegativeInt = 1800
+    channels: PositiveInt = 8
+    depth: PositiveInt = 2
+    masked: float = Field(0.05, gt=0, le=1)
+    """The fraction of pixels that are hidden, and so scored."""
+
+
+def hide(batch: Tensor, fraction: float) -> tuple[Tensor, Tensor]:
+    """The batch with some pixels replaced by a random one of their 5×5 window, and which."""
+    mask = torch.rand(batch.shape) < fraction
+    image, layer, row, column = mask.nonzero(as_tuple=True)
+    near = [
+        (at + torch.randint(-2, 3, at.shape)).clamp(0, side - 1)
+        for at, side in zip((row, column), batch.shape[2:], strict=True)
+    ]
+    hidden = batch.clone()
+    hidden[image, layer, row, column] = batch[image, layer, near[0], near[1]]
+    return hidden, mask.to(batch.device)
+
+
+class Noise2Void(NetworkMethod[Noise2VoidSettings]):
+    """Predicts hidden pixels from their surroundings."""
+
+    name = "noise2void"
+    label = "Noise2Void"
+    citation = "Krull, Buchholz and Jug, CVPR 2019, 2129–2137"
+    regime = "dataset"
+    settings_class = Noise2VoidSettings
+    search = DOMAIN_SEARCH
+    # The authors halve the rate when validation stalls; here it halves at fixed times.
+    published = dict(
+        scaling="range",
+        channels=96,
+        masked=0.00198,
+        steps=80_000,
+        batch=128,
+        patch=64,
+        learning_rate=4e-4,
+        schedule="halving",
+        halvings=(0.4, 0.6, 0.8),
+        betas=ADAM_BETAS,
+    )
+
+    def body(self) -> nn.Module:
+        return UNet(self.settings.channels, self.settings.depth, norm=True)
+
+    def loss(self, network: nn.Module, batch: Tensor, progress: float) -> Tensor:
+        hidden, mask = hide(batch, self.settings.masked)
+        return ((network(hidden) - batch).square() * mask).sum() / mask.sum().clamp(min=1)

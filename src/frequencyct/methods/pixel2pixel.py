@@ -1,0 +1,67 @@
+import torch
+import torch.nn.functional as F
+from pydantic import Field, NonNegativeInt, PositiveInt
+from torch import Tensor, nn
+
+from frequencyct.methods.network_method import DOMAIN_SEARCH, NetworkMethod, NetworkSettings
+from frequencyct.methods.networks import plain_cnn
+from frequencyct.methods.similar_pixels import similar_pixels
+from frequencyct.methods.training import ADAM_BETAS, WHOLE
+from frequencyct.scan import Scan
+
+
+class Pixel2PixelSettings(NetworkSettings):
+    steps: NonNegativeInt = 1000
+    bank: int = Field(8, ge=2)
+    match_patch: PositiveInt = 7
+    window: PositiveInt = 9
+
+
+def two_entries(bank: Tensor) -> tuple[Tensor, Tensor]:
+    """For every pixel, two different entries of its bank (batch, entry, row, column)."""
+    count, size, *shape = bank.shape
+    first = torch.randint(size, (count, 1, *shape))
+    second = (first + torch.randint(1, size, first.shape)) % size
+    return bank.gather(1, first.to(bank.device)), bank.gather(1, second.to(bank.device))
+
+
+class Pixel2Pixel(NetworkMethod[Pixel2PixelSettings]):
+    """Trains on images assembled, pixel by pixel, from banks of non-local look-alikes."""
+
+    name = "pixel2pixel"
+    label = "Pixel2Pixel"
+    citation = "Ma, Jiang, Zhou, Liang, Liu and Ma, IEEE TPAMI 47(6):4614–4629, 2025"
+    role = "baseline"
+    settings_class = Pixel2PixelSettings
+    search = DOMAIN_SEARCH
+    # Their script for real noise.
+    published = dict(
+        scaling="range",
+        residual=False,
+        channels=64,
+        bank=20,
+        window=40,
+        steps=3000,
+        batch=1,
+        patch=WHOLE,
+        learning_rate=1e-3,
+        weight_decay=0.01,
+        schedule="halving",
+        halvings=(1 / 2, 2 / 3, 5 / 6),
+        betas=ADAM_BETAS,
+    )
+
+    def body(self) -> nn.Module:
+        body = plain_cnn(self.settings.channels, 5)
+        for layer in body:
+            if isinstance(layer, nn.Conv2d):
+                nn.init.orthogonal_(layer.weight)
+        return body
+
+    def layers(self, scan: Scan, index: int) -> Tensor:
+        s, values = self.settings, self.scaled(scan, index).values
+        return self.tensor(similar_pixels(values, s.bank, s.match_patch, s.window))
+
+    def loss(self, network: nn.Module, batch: Tensor, progress: float) -> Tensor:
+        source, target = two_entries(batch)
+        return F.mse_loss(network(source), target)

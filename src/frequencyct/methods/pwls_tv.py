@@ -1,0 +1,67 @@
+import numpy as np
+from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
+from scipy.optimize import fmin_l_bfgs_b
+
+from frequencyct.methods.base import Method, Settings, State
+from frequencyct.physics.geometry import Array, inscribed_circle
+from frequencyct.physics.projector import projector
+from frequencyct.scan import Scan
+
+
+class PwlsSettings(Settings):
+    beta: NonNegativeFloat = 20.0
+    """The weight of the total variation, with attenuation in units of water's."""
+    smoothing: PositiveFloat = 0.005
+    """Below this step between pixels, in the same units, the penalty is quadratic."""
+    iterations: PositiveInt = 40
+
+
+def total_variation(image: np.ndarray, smoothing: float) -> tuple[float, np.ndarray]:
+    """The isotropic total variation, rounded off at zero, and its gradient."""
+    down, right = np.diff(image, axis=0, append=image[-1:]), np.diff(image, append=image[:, -1:])
+    norm = np.sqrt(down**2 + right**2 + smoothing**2)
+    gradient = -np.diff(down / norm, axis=0, prepend=0) - np.diff(right / norm, prepend=0)
+    return float((norm - smoothing).sum()), gradient
+
+
+class PwlsTv(Method[PwlsSettings]):
+    """Iterative reconstruction: least squares weighted by the counts, with a TV penalty."""
+
+    name = "pwls-tv"
+    label = "PWLS-TV"
+    citation = "Fessler, IEEE TMI 13(2):290–300, 1994"
+    domain = "image"
+    uses_noise_model = True
+    settings_class = PwlsSettings
+    search = tuple({"beta": beta} for beta in (5.0, 10.0, 20.0, 40.0, 80.0))
+    published = dict(iterations=300)
+
+    def apply(self, state: State, scan: Scan) -> Array:
+        return np.stack([self._reconstruct(scan, sinogram) for sinogram in scan.sinogram])
+
+    def _reconstruct(self, scan: Scan, sinogram: Array) -> Array:
+        s, physics = self.settings, projector(scan.geometry, self.device)
+        inside = inscribed_circle(scan.geometry.pixels)
+        start = physics.fbp(sinogram, "hann", 0.8).clip(min=0)
+        water = scan.mu_water or float(np.quantile(start, 0.9)) or 1.0
+        weights = 1 / self.noise_model(scan).variance(sinogram)
+        # The weights span four orders of magnitude, so each pixel is scaled by its curvature.
+        fit_curvature = water**2 * scan.geometry.pixel_mm * physics.adjoint(weights)
+        step = (fit_curvature + s.beta / (10 * s.smoothing))[inside].astype(np.float64) ** -0.5
+
+        def image(variables: np.ndarray) -> Array:
+            values = np.zeros(inside.shape, np.float32)
+            values[inside] = variables * step
+            return values
+
+        def objective(variables: np.ndarray) -> tuple[float, np.ndarray]:
+            x = image(variables)
+            residual = physics.forward(water * x) - sinogram
+            penalty, slope = total_variation(x.astype(np.float64), s.smoothing)
+            misfit = 0.5 * float(np.sum(weights * residual**2, dtype=np.float64))
+            gradient = water * physics.adjoint(weights * residual) + s.beta * slope
+            return misfit + s.beta * penalty, gradient[inside] * step
+
+        first, bounds = start[inside] / water / step, [(0, None)] * len(step)
+        solution = fmin_l_bfgs_b(objective, first, bounds=bounds, m=5, maxiter=s.iterations)[0]
+        return water * image(solution)

@@ -1,0 +1,40 @@
+"""Non-local search for each pixel's look-alikes, for Pixel2Pixel and Noise2Sim."""
+
+from itertools import product
+
+import numpy as np
+from numba import njit, prange
+from scipy.ndimage import uniform_filter
+
+from frequencyct.physics.geometry import Array
+
+
+@njit(parallel=True, cache=True)
+def _insert(distances: Array, bank: Array, distance: Array, value: Array) -> None:
+    """Keep each pixel's list, on the last axis, sorted by distance."""
+    for row in prange(distance.shape[0]):
+        for column in range(distance.shape[1]):
+            ranks, values, new = distances[row, column], bank[row, column], distance[row, column]
+            place = len(ranks) - 1
+            if new < ranks[place]:
+                while place > 0 and new < ranks[place - 1]:
+                    ranks[place], values[place] = ranks[place - 1], values[place - 1]
+                    place -= 1
+                ranks[place], values[place] = new, value[row, column]
+
+
+def similar_pixels(image: Array, count: int, patch: int, window: int) -> Array:
+    """(count, row, column): the centres of the patches most like each pixel's own, itself first."""
+    if count > window**2:
+        raise ValueError(f"a window of {window}×{window} does not hold {count} pixels")
+    rows, columns = image.shape
+    reach = window // 2
+    padded = np.pad(image, reach, "reflect")
+    distances = np.full((rows, columns, count), np.inf, np.float32)
+    bank = np.empty_like(distances)
+    distances[..., 0], bank[..., 0] = -np.inf, image
+    for top, left in product(range(window), repeat=2):
+        if (top, left) != (reach, reach):
+            shifted = padded[top : top + rows, left : left + columns]
+            _insert(distances, bank, uniform_filter((shifted - image) ** 2, patch), shifted)
+    return np.moveaxis(bank, -1, 0)

@@ -1,0 +1,40 @@
+from pydantic import NonNegativeInt, PositiveInt
+from torch import Tensor, nn
+
+from frequencyct.methods.diagonal_pairs import diagonal_loss
+from frequencyct.methods.network_method import DOMAIN_SEARCH, NetworkMethod, NetworkSettings
+from frequencyct.methods.networks import plain_cnn
+from frequencyct.methods.training import ADAM_BETAS, WHOLE
+
+
+class ZsN2nSettings(NetworkSettings):
+    steps: NonNegativeInt = 800
+    channels: PositiveInt = 32
+
+
+class ZsN2n(NetworkMethod[ZsN2nSettings]):
+    """Zero-Shot Noise2Noise: the two diagonal halves of an image predict each other."""
+
+    name = "zs-n2n"
+    label = "ZS-N2N"
+    citation = "Mansour and Heckel, CVPR 2023, 14018–14027"
+    role = "baseline"
+    settings_class = ZsN2nSettings
+    search = DOMAIN_SEARCH
+    published = dict(
+        scaling="range",
+        channels=48,
+        steps=2000,
+        batch=1,
+        patch=WHOLE,
+        learning_rate=1e-3,
+        schedule="halving",
+        halvings=(0.5,),
+        betas=ADAM_BETAS,
+    )
+
+    def body(self) -> nn.Module:
+        return plain_cnn(self.settings.channels, 2)
+
+    def loss(self, network: nn.Module, batch: Tensor, progress: float) -> Tensor:
+        return diagonal_loss(network, batch, batch)
