@@ -1,0 +1,143 @@
+"""The small YAML file that says how an array of projections was measured."""
+
+from collections import Counter
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import numpy as np
+import yaml
+from numpy.typing import NDArray
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PositiveFloat,
+    ValidationError,
+    field_validator,
+)
+
+from frequencyct.io.limits import MAX_CHANNELS, MAX_TEXT_BYTES, MAX_VIEWS, check_size
+from frequencyct.scan import InputError
+
+UNSUPPORTED = "helical, curved-detector and cone-beam data are not supported"
+
+
+def _word(text: object) -> object:
+    return "_".join(text.lower().replace("-", " ").split()) if isinstance(text, str) else text
+
+
+Word = BeforeValidator(_word)
+Axis = Annotated[Literal["view", "channel", "row", "slice"], Word]
+Level = Annotated[float | Path, Field(union_mode="left_to_right")]
+
+
+class Setup(BaseModel):
+    """What is known of a measurement. A geometry file's keys override the data file's own."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    beam: Annotated[Literal["parallel", "fan"], Word] | None = None
+    detector: Annotated[Literal["flat"], Word] = "flat"
+    values: Annotated[Literal["counts", "line_integrals"], Word] | None = None
+    variable: str | None = None
+    axes: tuple[Axis, ...] | None = None
+    views: int | None = Field(None, ge=8, le=MAX_VIEWS)
+    first_angle_deg: float = 0.0
+    last_angle_deg: float | None = None
+    angle_step_deg: float | None = None
+    angles_deg: tuple[float, ...] | None = None
+    channel_mm: PositiveFloat | None = None
+    source_axis_mm: PositiveFloat | None = None
+    source_detector_mm: PositiveFloat | None = None
+    centre: float | None = None
+    flat: Level | None = None
+    dark: Level | None = None
+    photons: float | None = Field(None, ge=1, le=1e18)
+    mu_water_per_mm: PositiveFloat | None = None
+    pixels: int | None = Field(None, ge=8, le=MAX_CHANNELS)
+    pixel_mm: PositiveFloat | None = None
+
+    @field_validator("beam", "detector", mode="before")
+    @classmethod
+    def _refuse_by_name(cls, text: object) -> object:
+        if any(
+            word in str(text)[:40].lower() for word in ("cone", "heli", "spiral", "curv", "cyl")
+        ):
+            raise ValueError(UNSUPPORTED)
+        return text
+
+    def over(self, base: "Setup") -> "Setup":
+        """These keys, and those of `base` that they leave open."""
+        mine = {key: getattr(self, key) for key in self.model_fields_set}
+        if mine.keys() & {"last_angle_deg", "angle_step_deg"}:
+            mine.setdefault("angles_deg", None)
+        return base.model_copy(update=mine)
+
+    def angles(self, views: int) -> NDArray[np.float64]:
+        """In degrees, for data with this many views."""
+        ways = [self.last_angle_deg, self.angle_step_deg, self.angles_deg]
+        if sum(way is not None for way in ways) != 1:
+            raise ValueError(
+                "its angles need exactly one of last_angle_deg, angle_step_deg and angles_deg in "
+                "the geometry file (--geometry)"
+            )
+        # The count is what shows that an array is transposed.
+        counts = {self.views, self.angles_deg and len(self.angles_deg)} - {None}
+        if not counts:
+            raise ValueError("the geometry file must give the number of `views`")
+        if counts != {views}:
+            raise ValueError(
+                f"it has {views} views but {next(iter(counts - {views}))} angles; check `views` "
+                "and `axes` in the geometry file"
+            )
+        if self.angles_deg is not None:
+            if self.first_angle_deg:
+                raise ValueError("first_angle_deg needs last_angle_deg or angle_step_deg")
+            return np.array(self.angles_deg)
+        if self.last_angle_deg is not None:
+            return np.linspace(self.first_angle_deg, self.last_angle_deg, views)
+        return self.first_angle_deg + np.arange(views) * (self.angle_step_deg or 0.0)
+
+
+def make_setup(name: object, keys: dict[str, Any]) -> Setup:
+    try:
+        return Setup.model_validate(keys)
+    except ValidationError as error:
+        problems = [
+            f"unknown key {problem['loc'][0]!r} (the keys are {', '.join(Setup.model_fields)})"
+            if problem["type"] == "extra_forbidden"
+            else f"{problem['loc'][0]}: {problem['msg'].removeprefix('Value error, ')}"
+            for problem in error.errors()[:3]
+        ]
+        raise InputError(f"{name}: {'; '.join(problems)}") from None
+
+
+def read_setup(path: Path) -> Setup:
+    """Every value is read as text, so that YAML never takes 010 for eight or `no` for false."""
+    try:
+        check_size(path, "bytes", path.stat().st_size, MAX_TEXT_BYTES)
+        root = yaml.compose(path.read_bytes(), yaml.BaseLoader)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+    except (yaml.YAMLError, RecursionError) as error:
+        raise InputError(f"{path}: not valid YAML in UTF-8: {error}") from None
+    if not isinstance(root, yaml.MappingNode):
+        raise InputError(f"{path}: a geometry file holds lines of `key: value`")
+    names = [str(_word(_text(path, key))).replace("center", "centre") for key, _ in root.value]
+    for name, count in Counter(names).items():
+        if count > 1:
+            raise InputError(f"{path}: {name!r} is given {count} times")
+    keys: dict[str, Any] = {}
+    for name, (_, node) in zip(names, root.value, strict=True):
+        listed = isinstance(node, yaml.SequenceNode)
+        keys[name] = [_text(path, item) for item in node.value] if listed else _text(path, node)
+    setup = make_setup(path, keys)
+    beside = {key: path.parent / file.expanduser() for key, file in setup if isinstance(file, Path)}
+    return setup.model_copy(update=beside)
+
+
+def _text(path: Path, node: yaml.Node) -> str:
+    if not isinstance(node, yaml.ScalarNode) or not node.value.strip():
+        raise InputError(f"{path}: line {node.start_mark.line + 1} needs a number or a word")
+    return str(node.value).strip()

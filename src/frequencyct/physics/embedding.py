@@ -1,0 +1,84 @@
+"""Putting a reconstructed image inside a virtual scanner whose field of view covers its corners."""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import ndimage
+
+from frequencyct.physics.geometry import Array, Geometry, covering_geometry
+from frequencyct.physics.units import AIR_HU
+
+Mask = NDArray[np.bool_]
+
+PADDING_HU = -2000.0
+"""At and below this, a value is a marker and not a measurement."""
+_BELOW_AIR_HU = -1400.0  # Air's noise stays above it; the mildest padding in use, -1500, does not.
+_FADE = 5  # Pixels over which an image's cut edge fades to air.
+_VIEWS_A_PIXEL, _CHANNELS_A_PIXEL = 1440 / 512, 720 / 512
+_SOURCE_RADII, _MAGNIFICATION = 2.7, 1085.6 / 595
+
+
+def grid_pixels(shape: tuple[int, ...]) -> int:
+    """The side of the square whose inscribed circle holds an image and its faded edge."""
+    return 2 * (math.ceil(math.hypot(*shape[-2:]) / 2) + _FADE)
+
+
+def image_geometry(pixels: int, pixel_mm: float) -> Geometry:
+    """The default scanner, scaled so that it samples this grid as finely as it does 512²."""
+    source = _SOURCE_RADII * pixels * pixel_mm / 2
+    return covering_geometry(
+        pixels,
+        pixel_mm,
+        views=8 * math.ceil(_VIEWS_A_PIXEL * pixels / 8),
+        channels=2 * math.ceil(_CHANNELS_A_PIXEL * pixels / 2),
+        source_axis_mm=source,
+        source_detector_mm=source * _MAGNIFICATION,
+    )
+
+
+def _window(shape: tuple[int, ...]) -> tuple[slice, slice]:
+    top, left = ((grid_pixels(shape) - side) // 2 for side in shape[-2:])
+    return slice(top, top + shape[-2]), slice(left, left + shape[-1])
+
+
+def from_border(mask: Mask) -> Mask:
+    """The parts of a mask that reach the image's edge."""
+    labels, _ = ndimage.label(mask, np.ones((3, 3)))
+    return mask & np.isin(labels, np.r_[labels[0], labels[-1], labels[:, 0], labels[:, -1]])
+
+
+def padding(hu: Array) -> Mask:
+    """Where one slice holds a marker, usually for what lies outside the field of view."""
+    return (hu <= PADDING_HU) | from_border(hu < _BELOW_AIR_HU)
+
+
+def blank(hu: Array) -> Mask:
+    """Where one slice holds no measurement: padding, and surroundings of constant air."""
+    lowest = hu == min(hu.min(), AIR_HU)
+    return padding(hu) | from_border(ndimage.grey_opening(lowest, size=5))
+
+
+def embed(hu: Array) -> Array:
+    """Images (..., row, column) in HU, centred on the square grid, with air for their padding.
+
+    Where the frame or the padding cuts through the patient, the cut fades out beyond it.
+    Otherwise a denoiser would blur air into the outermost real pixels.
+    """
+    side, window = grid_pixels(hu.shape), _window(hu.shape)
+    grid = np.full((*hu.shape[:-2], side, side), AIR_HU, np.float32)
+    for index in np.ndindex(hu.shape[:-2]):
+        image, missing = grid[index], np.ones((side, side), bool)
+        missing[window] = padding(hu[index])
+        if missing.all():
+            continue
+        image[window] = hu[index]
+        distance, nearest = ndimage.distance_transform_edt(missing, return_indices=True)
+        weight = np.clip(2 * (1 - distance[missing] / (_FADE + 1)), 0, 1)
+        image[missing] = AIR_HU + weight * (image[tuple(nearest[:, missing])] - AIR_HU)
+    return grid
+
+
+def crop(grid: Array, shape: tuple[int, ...]) -> Array:
+    """The part of the square grid on which `embed` puts images of this shape."""
+    return grid[(..., *_window(shape))]

@@ -1,0 +1,115 @@
+"""Which views a measured scan has, and where its rotation axis is."""
+
+import warnings
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import ndimage, optimize
+
+from frequencyct.physics.geometry import Array, Geometry
+
+
+def usable_views(angles_deg: NDArray[np.float64], beam: str) -> NDArray[np.intp]:
+    """The views in order of angle, without a last one that repeats the first."""
+    order = np.argsort(angles_deg if angles_deg[-1] >= angles_deg[0] else -angles_deg, stable=True)
+    span = np.ptp(angles_deg)
+    turns = (360,) if beam == "fan" else (180, 360)
+    repeated = any(abs(span - turn) < 0.25 * span / len(order) for turn in turns)
+    return order[:-1] if repeated else order
+
+
+def _covers(geometry: Geometry, period: float) -> bool:
+    angles = np.unique(np.round(np.mod(geometry.angles_deg, period), 3))
+    gaps = np.diff(angles, append=angles[0] + period)
+    return len(angles) >= 8 and gaps.max() <= max(3, 3 * period / len(angles))
+
+
+def check_coverage(geometry: Geometry) -> None:
+    """Refuse a scan that FBP would reconstruct wrongly."""
+    span = f"its {geometry.views} views span {np.ptp(geometry.angles_deg):.4g}°"
+    if geometry.beam == "fan" and not _covers(geometry, 360):
+        raise ValueError(
+            f"{span} or leave a gap; fan-beam short scans and limited angles are not supported, "
+            "only a full turn, with angles in degrees"
+        )
+    if not _covers(geometry, 180):
+        raise ValueError(
+            f"{span} or leave a gap; limited-angle scans are not supported, only half a turn or "
+            "more, with angles in degrees"
+        )
+    if abs(geometry.axis_offset) > geometry.channels / 4:
+        raise ValueError(
+            f"the rotation centre, channel {geometry.axis_channel:.1f} of {geometry.channels}, is "
+            "outside the detector's middle half; offset (half-acquisition) scans are not supported"
+        )
+
+
+def find_centre(sinogram: Array, geometry: Geometry) -> float:
+    """The fractional channel, counted from zero, on which the rotation axis projects."""
+    if np.ptp(sinogram) == 0:
+        return (geometry.channels - 1) / 2
+    if not _covers(geometry, 360):
+        return _centre_of_half_turn(sinogram, geometry)
+    centre, mismatch = _centre_of_full_turn(sinogram, geometry)
+    if geometry.beam == "fan":
+        backwards = replace(geometry, angles_deg=tuple(-a for a in geometry.angles_deg))
+        if _centre_of_full_turn(sinogram, backwards)[1] < mismatch / 2:
+            raise ValueError(
+                "opposite rays agree far better if the scan turned the other way: negate its "
+                "angles, or give the rotation centre to keep them"
+            )
+    return centre
+
+
+def _centre_of_half_turn(sinogram: Array, geometry: Geometry) -> float:
+    """Vo, Drakopoulos, Atwood and Reinhard, Optics Express 22, 19078 (2014)."""
+    from algotom.prep.calculation import find_center_vo
+
+    turned = np.abs(np.subtract(geometry.angles_deg, geometry.angles_deg[0]))
+    half, middle = sinogram[turned < 180], geometry.channels // 2
+    reach = geometry.channels // 4 + 2
+    with warnings.catch_warnings(action="ignore"):  # check_coverage reports an end of the range.
+        return float(find_center_vo(half, middle - reach, middle + reach, ncore=1))
+
+
+def _centre_of_full_turn(sinogram: Array, geometry: Geometry) -> tuple[float, float]:
+    """Where each ray agrees best with the opposite one along the same line, and how badly."""
+    channels = geometry.channels
+    angles, first = np.unique(np.mod(geometry.angles_deg, 360), return_index=True)
+    # The blur keeps interpolation's own smoothing of noise from favouring any position.
+    smooth = ndimage.gaussian_filter(sinogram[first], 1.5, mode=("wrap", "nearest"))
+    smooth = np.vstack([smooth, smooth[:1]])
+    turn = np.append(angles, angles[0] + 360)
+
+    def mismatch(centre: float, views: int) -> float:
+        reach = np.arange(1, min(centre, channels - 1 - centre))
+        reach = np.r_[-reach, reach]
+        fan = np.rad2deg(np.arctan(reach * geometry.axis_channel_mm * geometry.divergence))
+        chosen = np.arange(0, len(angles), max(len(angles) // views, 1))[:, None]
+        opposite = (angles[chosen] + 180 - 2 * fan - turn[0]) % 360 + turn[0]
+        rows = chosen, np.interp(opposite, turn, np.arange(len(turn)))
+        there, back = (
+            ndimage.map_coordinates(
+                smooth, np.broadcast_arrays(row, centre + side * reach), order=1
+            )
+            for row, side in zip(rows, (1, -1), strict=True)
+        )
+        return float(np.mean((there - back) ** 2) / (there.var() + 1e-2 * smooth_variance))
+
+    smooth_variance = float(smooth.var())
+    step = max(channels / 256, 1)
+    trials = np.arange(max(0.05 * channels, 2), min(0.95 * channels, channels - 3), step)
+    scores = [mismatch(trial, 32) / _evidence(smooth, trial) for trial in trials]
+    near = trials[np.argmin(scores)]
+    best = optimize.minimize_scalar(
+        mismatch, bounds=(near - step, near + step), args=(360,), options={"xatol": 0.01}
+    )
+    return round(float(best.x), 2), float(best.fun)
+
+
+def _evidence(sinogram: Array, centre: float) -> float:
+    """How much of the object a trial centre compares: empty margins agree with anything."""
+    reach = min(centre, sinogram.shape[1] - 1 - centre)
+    rows = sinogram[:: max(len(sinogram) // 32, 1)]
+    return float(rows[:, round(centre - reach) : round(centre + reach) + 1].var()) + 1e-12
