@@ -1,1 +1,32 @@
+"""Zero-shot low-dose CT denoising. Research software, not a medical device.
+
+The names below are imported on first use, so that importing one module does not load the rest.
+"""
+
+import importlib
+from typing import Any
+
 __version__ = "0.1.0"
+
+_HOMES = {
+    "InputError": "scan",
+    "denoise": "pipeline.denoise",
+    "denoise_file": "pipeline.files",
+    "denoise_images": "pipeline.denoise_images",
+    "open_images": "io.images",
+    "open_input": "pipeline.inputs",
+    "read_scan": "io.scanfile",
+    "simulate": "pipeline.simulate",
+    "simulate_file": "pipeline.files",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*globals(), *_HOMES]

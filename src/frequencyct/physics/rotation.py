@@ -67,10 +67,14 @@ def _centre_of_half_turn(sinogram: Array, geometry: Geometry) -> float:
     from algotom.prep.calculation import find_center_vo
 
     turned = np.abs(np.subtract(geometry.angles_deg, geometry.angles_deg[0]))
-    half, middle = sinogram[turned < 180], geometry.channels // 2
-    reach = geometry.channels // 4 + 2
+    half, factor = sinogram[turned < 180], max(geometry.channels // 128, 1)
+    # Searching the wide range at full size would take many seconds.
+    coarse = ndimage.uniform_filter1d(half, factor, axis=1)[:, factor // 2 :: factor]
+    middle, reach = coarse.shape[1] // 2, coarse.shape[1] // 4 + 2
     with warnings.catch_warnings(action="ignore"):  # check_coverage reports an end of the range.
-        return float(find_center_vo(half, middle - reach, middle + reach, ncore=1))
+        rough = find_center_vo(coarse, middle - reach, middle + reach, 0.5, 1, ncore=1)
+        near = round(rough * factor + (factor - 1) / 2)
+        return float(find_center_vo(half, near - 2 * factor, near + 2 * factor, radius=2, ncore=1))
 
 
 def _centre_of_full_turn(sinogram: Array, geometry: Geometry) -> tuple[float, float]:

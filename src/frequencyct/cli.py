@@ -1,0 +1,132 @@
+"""The `frequencyct` command."""
+
+import argparse
+import inspect
+import json
+import logging
+import signal
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import frequencyct
+
+_NOTICE = "Research software, not a medical device."
+
+
+def _setting(text: str) -> tuple[str, Any]:
+    key, equals, value = text.partition("=")
+    if not equals:
+        raise argparse.ArgumentTypeError(f"{text!r} is not KEY=VALUE")
+    try:
+        return key.strip(), json.loads(value)
+    except ValueError:
+        return key.strip(), value.strip()
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        "frequencyct", description="Zero-shot low-dose CT denoising.", epilog=_NOTICE
+    )
+    parser.add_argument(
+        "--version", action="version", version=f"%(prog)s {frequencyct.__version__}"
+    )
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(name: str, summary: str, source: str, output: str) -> argparse.ArgumentParser:
+        sub = commands.add_parser(name, help=summary, description=summary, epilog=_NOTICE)
+        sub.add_argument("source", type=Path, metavar="INPUT", help=source)
+        sub.add_argument("output", type=Path, metavar="OUTPUT", help=output)
+        sub.add_argument("--seed", type=int, default=0, metavar="N", help="default: 0")
+        sub.add_argument("--series", metavar="N", help="which DICOM series, of several")
+        sub.add_argument("--overwrite", action="store_true", help="replace an unrelated file")
+        sub.add_argument("-q", "--quiet", action="store_true", help="show no progress")
+        return sub
+
+    images = "a DICOM file, folder or zip, or a NIfTI file"
+    simulate = command("simulate", "make a low-dose scan of CT images", images, "a scan file, .h5")
+    dose = simulate.add_mutually_exclusive_group()
+    dose.add_argument("--dose", type=float, default=0.1, help="of the full dose (default: 0.1)")
+    dose.add_argument(
+        "--noise-free", action="store_const", dest="dose", const=None, help="add no noise"
+    )
+
+    add = command(
+        "denoise",
+        "denoise images, projections or a scan file",
+        f"{images}; a scan file; Data Exchange, NXtomo, TIFF, NumPy or MATLAB projections",
+        ".h5, .nii, .nii.gz, .tif, .dcm, or a new folder for a DICOM series",
+    ).add_argument
+    add("--method", default=argparse.SUPPRESS, metavar="NAME", help="default: frequencyct")
+    add("--budget", choices=("quick", "published"), default="quick", help="default: quick")
+    add(
+        "--set",
+        type=_setting,
+        action="append",
+        default=[],
+        dest="settings",
+        metavar="KEY=VALUE",
+        help="a setting of the method",
+    )
+    add("--device", default="auto", metavar="D", help="cpu, cuda, cuda:1... (default: auto)")
+    add("--geometry", type=Path, metavar="FILE", help="a YAML file that describes projections")
+    add(
+        "--centre",
+        "--center",
+        type=float,
+        metavar="CHANNEL",
+        help="the rotation axis, counted from 0 (default: estimated)",
+    )
+    add("--photons", type=float, metavar="N", help="a ray, in air (default: estimated)")
+    add("--sinogram", type=Path, metavar="FILE.h5", help="also write the denoised sinogram")
+    add("--preview", type=Path, metavar="FILE.png", help="also draw before, after and difference")
+
+    commands.add_parser("methods", help="list the methods")
+    return parser
+
+
+def _list_methods() -> None:
+    from frequencyct.methods.registry import all_methods
+
+    methods = all_methods()
+    for name, method in methods.items():
+        summary = (inspect.getdoc(method) or "").partition("\n")[0]
+        reason = method.unavailable()
+        note = f" [unavailable: {' '.join(reason.split())}]" if reason else ""
+        print(f"{name:{max(map(len, methods))}}  {summary}{note}")
+
+
+def _run(options: dict[str, Any]) -> None:
+    command = options.pop("command")
+    if command == "methods":
+        return _list_methods()
+    quiet = options.pop("quiet")
+    log, handler = logging.getLogger("frequencyct"), logging.StreamHandler()
+    log.setLevel(logging.WARNING if quiet else logging.INFO)
+    log.addHandler(handler)
+    # A scheduler's SIGTERM must unwind as Ctrl-C does, so that partial files are removed.
+    before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        if command == "simulate":
+            frequencyct.simulate_file(**options, progress=not quiet)
+        else:
+            options["settings"] = dict(options["settings"])
+            frequencyct.denoise_file(**options, progress=not quiet)
+        log.info("wrote %s", options["output"])
+    finally:
+        signal.signal(signal.SIGTERM, before)
+        log.removeHandler(handler)
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run the command and return its exit status: 2 for bad input, 1 if the system fails it."""
+    options = vars(_parser().parse_args(arguments))
+    try:
+        _run(options)
+    except (frequencyct.InputError, OSError) as error:
+        print(f"frequencyct: error: {error}", file=sys.stderr)
+        return 1 if isinstance(error, OSError) else 2
+    except KeyboardInterrupt:
+        return 130
+    return 0
