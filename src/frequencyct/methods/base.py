@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any, ClassVar, Generic, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
@@ -46,8 +47,10 @@ class Method(ABC, Generic[S]):
     search: ClassVar[Sequence[Mapping[str, Any]]] = ()
     """The trials that tuning chooses from."""
 
-    def __init__(self, settings: S, seed: int = 0, device: str = "cpu") -> None:
-        self.settings, self.seed, self.device = settings, seed, device
+    def __init__(
+        self, settings: S, seed: int = 0, device: str = "cpu", checkpoint: Path | None = None
+    ) -> None:
+        self.settings, self.seed, self.device, self.checkpoint = settings, seed, device, checkpoint
 
     @property
     @abstractmethod
@@ -61,6 +64,17 @@ class Method(ABC, Generic[S]):
     @abstractmethod
     def apply(self, state: State, scan: Scan) -> Array:
         """Denoised line integrals (slice, view, channel) or attenuation (slice, row, column)."""
+
+    def slices_at_once(self, scan: Scan) -> int:
+        """How many slices `fit_each` should be given."""
+        return 1
+
+    def fit_each(self, scan: Scan, seeds: Sequence[int]) -> list[State]:
+        """An independent fit to each slice. Override it where they can run side by side."""
+        return [
+            type(self)(self.settings, seed, self.device).fit([scan.take([index])])
+            for index, seed in enumerate(seeds)
+        ]
 
     @classmethod
     def unavailable(cls) -> str | None:

@@ -17,6 +17,8 @@ class Blind2UnblindSettings(NetworkSettings):
     patch: PositiveInt = 24
     channels: PositiveInt = 8
     depth: PositiveInt = 2
+    residual: bool = False
+    """With a residual connection the unmasked prediction, which gets no gradient, stays noisy."""
 
 
 def cell_masks(like: Tensor) -> Tensor:
@@ -49,7 +51,6 @@ class Blind2Unblind(NetworkMethod[Blind2UnblindSettings]):
     # 100 epochs of 44,328 images in fours.
     published = dict(
         scaling="range",
-        residual=False,
         channels=48,
         depth=5,
         steps=1_108_200,

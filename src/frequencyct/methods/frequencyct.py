@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
-import numpy as np
 import torch
 import torch.nn.functional as F
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
@@ -14,12 +13,13 @@ from torch import Tensor, nn
 from frequencyct.methods import spectrum
 from frequencyct.methods.base import Method, State
 from frequencyct.methods.networks import placed
-from frequencyct.methods.training import Patches, Training, seeded, train
+from frequencyct.methods.training import Training, seeded, train
 from frequencyct.physics.geometry import Array
-from frequencyct.scan import Scan
+from frequencyct.scan import InputError, Scan
 
 Bank = Literal["mask", "noise"]
-_STRIP_VIEWS = 48  # Inference goes strip by strip, so that the activations stay in cache.
+_STRIP_VIEWS = 48  # On the CPU, inference goes in strips whose activations stay in cache.
+_MOST_AT_ONCE = 128
 
 
 class FrequencyCtSettings(Training):
@@ -51,45 +51,94 @@ class FrequencyCtSettings(Training):
     learning_rate: PositiveFloat = 6e-3
 
 
-class Network(nn.Module):
-    """Unpadded 3×3 layers whose output corrects the input.
+class Networks(nn.Module):
+    """Independent networks side by side, one a channel: unpadded 3×3 layers that correct the input.
 
-    It learns on [0, T] and must work far above T. Without biases it commutes with scaling, and
+    Each learns on [0, T] and must work far above T. Without biases it commutes with scaling, and
     with first-layer kernels of zero mean it commutes with adding a constant.
     """
 
-    def __init__(self, settings: FrequencyCtSettings) -> None:
+    def __init__(self, settings: FrequencyCtSettings, states: Sequence[State]) -> None:
         super().__init__()
-        self.settings = settings
+        self.settings, self.count = settings, len(states)
+        joined = {name: torch.cat([state[name] for state in states]) for name in states[0]}
+        self.weights = nn.ParameterDict({name: nn.Parameter(x) for name, x in joined.items()})
+
+    @staticmethod
+    def untrained(settings: FrequencyCtSettings, seed: int) -> State:
+        generator = torch.Generator().manual_seed(seed)
         widths = [1] + [settings.channels] * (settings.layers - 1) + [1]
-        layers = [nn.Conv2d(a, b, 3, bias=settings.bias) for a, b in pairwise(widths)]
-        for layer in layers[:-1]:
-            nn.init.kaiming_normal_(layer.weight, nonlinearity="linear")
-        for parameter in layers[-1].parameters():
-            nn.init.zeros_(parameter)
-        self.first, self.rest = layers[0], nn.ModuleList(layers[1:])
+        state = {}
+        for layer, (before, after) in enumerate(pairwise(widths)):
+            deviation = 0 if layer == settings.layers - 1 else (9 * before) ** -0.5
+            state[f"kernel{layer}"] = deviation * torch.randn(
+                after, before, 3, 3, generator=generator
+            )
+            if settings.bias:
+                state[f"bias{layer}"] = torch.zeros(after)
+        return state
+
+    def states(self) -> list[State]:
+        parts = {name: x.detach().chunk(self.count) for name, x in self.weights.items()}
+        return [{name: x[index] for name, x in parts.items()} for index in range(self.count)]
 
     def crop(self, x: Tensor) -> Tensor:
         margin = self.settings.layers
         return x[..., margin:-margin, margin:-margin]
 
     def forward(self, x: Tensor) -> Tensor:
-        kernels = self.first.weight
-        if self.settings.zero_mean:
-            kernels = kernels - kernels.mean((2, 3), keepdim=True)
-        h = F.conv2d(x, kernels, self.first.bias).contiguous(memory_format=torch.channels_last)
-        for layer in self.rest:
-            h = layer(h if self.settings.linear else h.relu_())
+        h = x
+        for layer in range(self.settings.layers):
+            kernel, bias = self.weights[f"kernel{layer}"], self.weights.get(f"bias{layer}")
+            if layer == 0 and self.settings.zero_mean:
+                kernel = kernel - kernel.mean((2, 3), keepdim=True)
+            if layer > 0 and not self.settings.linear:
+                h = h.relu_()
+            h = F.conv2d(h, kernel, bias, groups=self.count)
+            h = h.contiguous(memory_format=torch.channels_last)
         return self.crop(x) + h
 
 
 class Banks(NamedTuple):
-    """One sinogram's pseudo-samples (sample, view, channel), before truncation."""
-
-    inputs: Tensor
-    targets: Tensor
+    samples: Tensor
+    """(input or target, sample, view, channel), before truncation."""
     anchor: float
-    clamp: float | None
+    """Its radius, as a fraction of Nyquist."""
+    clamp: float
+    """T, which is infinite where there is no truncation."""
+    informative: Tensor
+    """The rays worth training on: a patch of air, or one that is all truncated, teaches nothing."""
+
+
+def make_banks(y: Tensor, settings: FrequencyCtSettings, generator: torch.Generator) -> Banks:
+    """The pseudo-samples of one sinogram, on its device."""
+    s, coefficients = settings, torch.fft.rfft2(y, norm="ortho")
+    radius = spectrum.frequency_radius(y)
+    floor, thickness = spectrum.noise_floor(y), spectrum.typical_thickness(y)
+    anchor = s.anchor_scale * spectrum.crossing_radius(coefficients, radius, s.anchor_level * floor)
+
+    def uniform(*shape: int) -> Tensor:
+        return torch.rand(shape, generator=generator, device=y.device)
+
+    def sample(bank: Bank) -> Tensor:
+        u = uniform(*radius.shape)
+        gain = (
+            u.lt_(s.mask_density) if bank == "mask" else u.sub_(0.5).mul_(2 * s.modulation).add_(1)
+        )
+        if s.perturbation == "additive":
+            white = torch.randn(y.shape, generator=generator, device=y.device)
+            return y + white * gain.std() * floor**0.5
+        if not s.keep_phase:
+            gain = torch.polar(gain, 2 * torch.pi * uniform(*radius.shape))
+        kept = radius < anchor * (1 + s.anchor_jitter * (2 * uniform() - 1))
+        return torch.fft.irfft2(coefficients * gain.masked_fill_(kept, 1), y.shape, norm="ortho")
+
+    samples = y.new_empty(2, s.samples, *y.shape)
+    for side, bank in enumerate((s.input_bank, s.target_bank)):
+        for index in range(s.samples):
+            samples[side, index] = sample(bank)
+    clamp = torch.inf if s.clamp is None else s.clamp * thickness
+    return Banks(samples, anchor, clamp, (y > 0.01 * thickness) & (y < clamp))
 
 
 class FrequencyCt(Method[FrequencyCtSettings]):
@@ -111,74 +160,74 @@ class FrequencyCt(Method[FrequencyCtSettings]):
     # The authors' budget is unknown. This one is ours: long enough for the fit to level off.
     published = dict(steps=2000, batch=16, patch=48, learning_rate=3e-3)
 
-    def banks(self, scan: Scan) -> Banks:
-        """Of the scan's first slice."""
-        s, sinogram = self.settings, scan.sinogram[0]
-        floor = spectrum.noise_floor(sinogram)
-        anchor = s.anchor_scale * spectrum.crossing_radius(sinogram, s.anchor_level * floor)
-        y = torch.tensor(sinogram, device=self.device)
-        coefficients = torch.fft.rfft2(y)
-        radius = torch.from_numpy(spectrum.frequency_radius(sinogram.shape)).to(self.device)
-        rng = np.random.default_rng(self.seed)
-
-        def uniform() -> Tensor:
-            return torch.from_numpy(rng.random(radius.shape, np.float32)).to(self.device)
-
-        def sample(bank: Bank) -> Tensor:
-            u = uniform()
-            gain = (
-                (u < s.mask_density).float() if bank == "mask" else 1 + s.modulation * (2 * u - 1)
-            )
-            if s.perturbation == "additive":
-                white = torch.from_numpy(rng.standard_normal(y.shape, np.float32)).to(self.device)
-                return y + white * gain.std() * floor**0.5
-            if not s.keep_phase:
-                gain = torch.polar(gain, 2 * torch.pi * uniform())
-            kept = radius < anchor * (1 + s.anchor_jitter * rng.uniform(-1, 1))
-            return torch.fft.irfft2(coefficients * gain.masked_fill_(kept, 1), y.shape)
-
-        inputs, targets = (
-            torch.stack([sample(bank) for _ in range(s.samples)])
-            for bank in (s.input_bank, s.target_bank)
-        )
-        clamp = s.clamp and s.clamp * spectrum.typical_thickness(sinogram)
-        return Banks(inputs, targets, anchor, clamp)
-
-    def network(self) -> Network:
-        return placed(Network(self.settings), self.device)
+    def slices_at_once(self, scan: Scan) -> int:
+        """One small network cannot fill a GPU, so take as many as half its free memory holds."""
+        if self.device == "cpu":
+            return 1
+        s = self.settings
+        banks = 2 * s.samples * scan.sinogram[0].size
+        activations = 3 * s.layers * s.channels * s.batch * min(s.patch**2, scan.sinogram[0].size)
+        free, _ = torch.cuda.mem_get_info(self.device)
+        return min(max(free // 2 // (4 * (banks + activations)), 1), _MOST_AT_ONCE)
 
     def fit(self, scans: Sequence[Scan]) -> State:
-        s, y = self.settings, scans[0].sinogram[0]
-        inputs, targets, _, clamp = self.banks(scans[0])
-        samples = torch.cat([inputs, targets])
-        if clamp:
-            samples.clamp_(0, clamp)
-        # A patch of air, or one that is all truncated, teaches nothing.
-        informative = (y > 0.01 * spectrum.typical_thickness(y)) & (y < (clamp or np.inf))
-        patches = Patches([samples], s, np.random.default_rng(self.seed + 1), [informative])
-        # A loss near one keeps Adam's epsilon out of the way.
-        unit = F.mse_loss(samples[0], samples[-1]).clamp(min=1e-20)
-        each = torch.arange(s.batch)
+        return self.fit_each(scans[0], [self.seed])[0]
 
-        def loss(_: float) -> Tensor:
-            batch = patches.draw()
-            source, target = torch.randint(s.samples, (2, s.batch))
-            output = network(batch[each, source, None])
-            return F.mse_loss(output, network.crop(batch[each, s.samples + target, None])) / unit
+    def fit_each(self, scan: Scan, seeds: Sequence[int]) -> list[State]:
+        s, count = self.settings, len(seeds)
+        side = min(s.patch, *scan.sinogram.shape[1:])
+        if side <= 2 * s.layers:
+            raise InputError(f"patches of {side} bins are too small for {s.layers} layers")
+        samples = torch.empty(count, 2, s.samples, *scan.sinogram.shape[1:], device=self.device)
+        draws = []
+        for index, seed in enumerate(seeds):
+            generator = torch.Generator(self.device).manual_seed(seed)
+            banks = make_banks(torch.tensor(scan.sinogram[index], device=self.device), s, generator)
+            samples[index] = (
+                banks.samples if s.clamp is None else banks.samples.clamp_(0, banks.clamp)
+            )
+            draws.append(_draw_patches(banks.informative, side, s, generator))
+        source, target, top, left = torch.stack(draws, -1)  # Each (step, patch, slice).
+        windows = samples.unfold(3, side, 1).unfold(4, side, 1)
+        each = torch.arange(count, device=self.device)
+        # A loss near one keeps Adam's epsilon out of the way.
+        unit = (samples[:, 0, 0] - samples[:, 1, 0]).square().mean((1, 2)).clamp(min=1e-20)
+        networks = placed(Networks(s, [Networks.untrained(s, seed) for seed in seeds]), self.device)
+
+        def loss(step: int) -> Tensor:
+            inputs = windows[each, 0, source[step], top[step], left[step]]
+            targets = windows[each, 1, target[step], top[step], left[step]]
+            errors = (networks(inputs) - networks.crop(targets)).square().mean((0, 2, 3))
+            return (errors / unit).sum()
 
         with seeded(self.seed):
-            network = self.network()
-            return train(network, loss, s)
+            train(networks, loss, s)
+        return networks.states()
 
     @torch.no_grad()
     def apply(self, state: State, scan: Scan) -> Array:
-        with seeded(self.seed):
-            network = self.network()
-        network.load_state_dict(state)
-        m = self.settings.layers
+        network, m = placed(Networks(self.settings, [state]), self.device), self.settings.layers
         y = torch.tensor(scan.sinogram, device=self.device)[:, None]
         y = F.pad(y, (0, 0, m, m), "circular" if scan.geometry.full_turn else "replicate")
         y = F.pad(y, (m, m, 0, 0), "replicate")
-        starts = range(0, scan.geometry.views, _STRIP_VIEWS)
-        strips = [network(y[:, :, start : start + _STRIP_VIEWS + 2 * m]) for start in starts]
+        views = scan.geometry.views
+        size = _STRIP_VIEWS if self.device == "cpu" else views
+        with seeded(self.seed):
+            strips = [network(y[:, :, at : at + size + 2 * m]) for at in range(0, views, size)]
         return torch.cat(strips, 2)[:, 0].numpy(force=True)
+
+
+def _draw_patches(
+    where: Tensor, side: int, settings: FrequencyCtSettings, generator: torch.Generator
+) -> Tensor:
+    """A whole fit's draws at once: (input sample, target sample, top or left; step; patch)."""
+
+    def integers(high: int) -> Tensor:
+        shape = settings.steps, settings.batch
+        return torch.randint(high, shape, generator=generator, device=where.device)
+
+    centres = (where if where.any() else ~where).nonzero()
+    row, column = centres[integers(len(centres))].unbind(-1)
+    top = (row - side // 2).clamp(0, where.shape[0] - side)
+    left = (column - side // 2).clamp(0, where.shape[1] - side)
+    return torch.stack([integers(settings.samples), integers(settings.samples), top, left])

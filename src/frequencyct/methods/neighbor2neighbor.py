@@ -21,8 +21,8 @@ class Neighbor2NeighborSettings(NetworkSettings):
 def draw_pairs(batch: Tensor) -> Tensor:
     """For every 2×2 cell, which two pixels to take: (batch, 2, row, column)."""
     count, _, rows, columns = batch.shape
-    choice = torch.randint(len(_PAIRS), (count, rows // 2, columns // 2))
-    return torch.tensor(_PAIRS)[choice].movedim(-1, 1).to(batch.device)
+    choice = torch.randint(len(_PAIRS), (count, rows // 2, columns // 2), device=batch.device)
+    return torch.tensor(_PAIRS, device=batch.device)[choice].movedim(-1, 1)
 
 
 def subsample(batch: Tensor, pairs: Tensor) -> tuple[Tensor, Tensor]:

@@ -12,7 +12,8 @@ from torch import Tensor, nn
 
 from frequencyct.methods.base import Domain, Method, State
 from frequencyct.methods.networks import Residual, placed
-from frequencyct.methods.training import Patches, Training, seeded, train
+from frequencyct.methods.patches import Patches
+from frequencyct.methods.training import Training, seeded, train
 from frequencyct.physics.geometry import Array, inscribed_circle
 from frequencyct.scan import Scan
 
@@ -111,9 +112,13 @@ class NetworkMethod(Method[N]):
         for scan in scans:
             data = scan.sinogram if self.domain == "sinogram" else scan.reconstruction(self.device)
             where += [plane > 0.1 * np.quantile(plane[::4, ::4], 0.99) for plane in data]
-        rng = np.random.default_rng(self.seed)
-        patches = Patches(images, self.settings, rng, where, self.multiple)
-        return train(network, lambda at: self.loss(network, patches.draw(), at), self.settings)
+        s = self.settings
+        patches = Patches(images, where, s.patch, self.multiple)
+
+        def loss(step: int) -> Tensor:
+            return self.loss(network, patches.draw(s.batch), step / s.steps)
+
+        return train(network, loss, s, self.checkpoint)
 
     @torch.no_grad()
     def apply(self, state: State, scan: Scan) -> Array:

@@ -91,6 +91,6 @@ class Noise2Sim(NetworkMethod[Noise2SimSettings]):
         if self._across_slices:
             target, mask = batch[:, 1 + other, None], batch[:, 1 + _NEIGHBOURS + other, None]
             return 10 * (mask * (network(batch[:, :1]) - target)).abs().mean()
-        choice = torch.randint(_CANDIDATES, (len(batch), 2, *batch.shape[2:]))
-        pair = batch.gather(1, choice.to(batch.device))
+        choice = torch.randint(_CANDIDATES, (len(batch), 2, *batch.shape[2:]), device=batch.device)
+        pair = batch.gather(1, choice)
         return F.mse_loss(network(pair[:, :1]), pair[:, 1:])

@@ -17,15 +17,13 @@ class Noise2VoidSettings(NetworkSettings):
 
 def hide(batch: Tensor, fraction: float) -> tuple[Tensor, Tensor]:
     """The batch with some pixels replaced by a random one of their 5×5 window, and which."""
-    mask = torch.rand(batch.shape) < fraction
-    image, layer, row, column = mask.nonzero(as_tuple=True)
-    near = [
-        (at + torch.randint(-2, 3, at.shape)).clamp(0, side - 1)
-        for at, side in zip((row, column), batch.shape[2:], strict=True)
-    ]
-    hidden = batch.clone()
-    hidden[image, layer, row, column] = batch[image, layer, near[0], near[1]]
-    return hidden, mask.to(batch.device)
+    rows, columns = batch.shape[2:]
+    down, right = torch.randint(-2, 3, (2, *batch.shape), device=batch.device)
+    row = (torch.arange(rows, device=batch.device)[:, None] + down).clamp(0, rows - 1)
+    column = (torch.arange(columns, device=batch.device) + right).clamp(0, columns - 1)
+    near = batch.flatten(2).gather(2, (row * columns + column).flatten(2)).view_as(batch)
+    mask = torch.rand_like(batch) < fraction
+    return torch.where(mask, near, batch), mask
 
 
 class Noise2Void(NetworkMethod[Noise2VoidSettings]):

@@ -70,7 +70,7 @@ class Noisier2Noise(NetworkMethod[Noisier2NoiseSettings]):
 
     def loss(self, network: nn.Module, batch: Tensor, progress: float) -> Tensor:
         noisy, fields = batch[:, :1], batch[:, 1:]
-        mixture = F.normalize(torch.randn(*fields.shape[:2], 1, 1)).to(batch.device)
+        mixture = F.normalize(torch.randn(*fields.shape[:2], 1, 1, device=batch.device))
         added = self.settings.alpha * (fields * mixture).sum(1, keepdim=True)
         return F.mse_loss(network(noisy + added), noisy)
 

@@ -20,9 +20,9 @@ class Pixel2PixelSettings(NetworkSettings):
 def two_entries(bank: Tensor) -> tuple[Tensor, Tensor]:
     """For every pixel, two different entries of its bank (batch, entry, row, column)."""
     count, size, *shape = bank.shape
-    first = torch.randint(size, (count, 1, *shape))
-    second = (first + torch.randint(1, size, first.shape)) % size
-    return bank.gather(1, first.to(bank.device)), bank.gather(1, second.to(bank.device))
+    first = torch.randint(size, (count, 1, *shape), device=bank.device)
+    second = (first + torch.randint_like(first, 1, size)) % size
+    return bank.gather(1, first), bank.gather(1, second)
 
 
 class Pixel2Pixel(NetworkMethod[Pixel2PixelSettings]):

@@ -1,14 +1,16 @@
-"""The one training loop, and the patches that feed it."""
+"""The one training loop."""
 
 import math
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Literal
 
-import numpy as np
 import torch
 from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 from torch import Tensor, nn
+from torch.optim.adam import adam
 from tqdm import trange
 
 from frequencyct.methods.base import Settings, State
@@ -17,6 +19,8 @@ WHOLE = 100_000
 """A patch size that takes in all of the data."""
 ADAM_BETAS = (0.9, 0.999)
 """Adam's own defaults, which most authors keep."""
+CHECKPOINT_SECONDS = 60.0
+_BLOCK = 50
 
 
 class Training(Settings):
@@ -33,9 +37,13 @@ class Training(Settings):
 
 @contextmanager
 def seeded(seed: int) -> Iterator[None]:
-    """Seed torch for a block, leaving the caller's random state as it was."""
+    """Make a block repeatable, and leave the caller's random state as it was.
+
+    It also turns off TF32, whose rounding of a line integral is as large as the noise on it.
+    """
     devices = [torch.cuda.current_device()] if torch.cuda.is_initialized() else []
-    with torch.random.fork_rng(devices):
+    exact = torch.backends.cudnn.flags(enabled=True, deterministic=True, allow_tf32=False)
+    with torch.random.fork_rng(devices), exact:
         torch.manual_seed(seed)
         yield
 
@@ -50,57 +58,61 @@ def rate_factor(settings: Training, progress: float) -> float:
     return min(0.04 + progress / 0.1, 1) * math.cos(decayed * math.pi / 2) ** 2
 
 
-def train(network: nn.Module, loss: Callable[[float], Tensor], settings: Training) -> State:
-    """Minimise `loss`, which draws its own batch and is told the fraction of steps done."""
-    optimiser = torch.optim.AdamW(
-        network.parameters(), betas=settings.betas, weight_decay=settings.weight_decay, fused=True
-    )
-    network.train()
-    for step in trange(settings.steps, desc="fit", leave=False, delay=2, disable=None):
-        progress = step / settings.steps
-        optimiser.param_groups[0]["lr"] = settings.learning_rate * rate_factor(settings, progress)
-        optimiser.zero_grad()
-        loss(progress).backward()
-        optimiser.step()
-    network.eval()
-    state = network.state_dict()
-    if not all(tensor.isfinite().all() for tensor in state.values()):
-        raise FloatingPointError("the fit diverged: lower its learning_rate")
-    return state
+def train(
+    network: nn.Module,
+    loss: Callable[[int], Tensor],
+    settings: Training,
+    checkpoint: Path | None = None,
+) -> State:
+    """Minimise `loss`, which is told the step and draws its own batch from torch's generator.
 
-
-class Patches:
-    """Random square patches of some images, each (layer, row, column), which may differ in size.
-
-    Layers are cut at the same place. `where` marks, for each image, the places to centre on.
+    Nothing in a step waits for the device. With a `checkpoint`, a fit that was interrupted goes
+    on from there, to the same result.
     """
+    parameters: list[Tensor] = list(network.parameters())
+    moments = [[torch.zeros_like(p) for p in parameters] for _ in range(2)]
+    counts = [torch.zeros((), device=p.device) for p in parameters]
+    everything = [*network.state_dict().values(), *moments[0], *moments[1], *counts]
+    seed, first = int(torch.randint(2**62, ())), 0
+    if checkpoint and checkpoint.exists():
+        first, saved = torch.load(checkpoint)
+        for tensor, value in zip(everything, saved, strict=True):
+            tensor.copy_(value)
+    network.train()
+    last_saved = time.monotonic()
+    for step in trange(first, settings.steps, desc="fit", leave=False, delay=2, disable=None):
+        if step % _BLOCK == 0:
+            torch.manual_seed(seed + step)  # So that a checkpoint needs no generator's state.
+            if checkpoint and time.monotonic() - last_saved >= CHECKPOINT_SECONDS:
+                _require_finite(parameters)
+                torch.save((step, everything), checkpoint.with_suffix(".partial"))
+                checkpoint.with_suffix(".partial").replace(checkpoint)
+                last_saved = time.monotonic()
+        gradients = torch.autograd.grad(loss(step), parameters)
+        # The optimiser classes would import torch's compiler, which takes longer than some fits.
+        # The fused step needs each gradient laid out in memory as its parameter is.
+        with torch.no_grad():
+            adam(
+                parameters,
+                [torch.empty_like(p).copy_(g) for p, g in zip(parameters, gradients, strict=True)],
+                moments[0],
+                moments[1],
+                [],
+                counts,
+                fused=True,
+                decoupled_weight_decay=True,
+                amsgrad=False,
+                beta1=settings.betas[0],
+                beta2=settings.betas[1],
+                lr=settings.learning_rate * rate_factor(settings, step / settings.steps),
+                weight_decay=settings.weight_decay,
+                eps=1e-8,
+                maximize=False,
+            )
+    _require_finite(parameters)
+    return network.eval().state_dict()
 
-    def __init__(
-        self,
-        images: Sequence[Tensor],
-        settings: Training,
-        rng: np.random.Generator,
-        where: Sequence[np.ndarray] | None = None,
-        multiple: int = 1,
-    ) -> None:
-        self.images, self.batch, self.rng = images, settings.batch, rng
-        self.shape = [
-            min(settings.patch, *(image.shape[axis] for image in images)) // multiple * multiple
-            for axis in (1, 2)
-        ]
-        self.centres = [
-            np.flatnonzero(where[index] if where and where[index].any() else np.ones(x.shape[1:]))
-            for index, x in enumerate(images)
-        ]
 
-    def draw(self) -> Tensor:
-        """(batch, layer, row, column)"""
-        height, width = self.shape
-        patches = []
-        for index in self.rng.integers(len(self.images), size=self.batch):
-            image, centres = self.images[index], self.centres[index]
-            row, column = divmod(int(centres[self.rng.integers(len(centres))]), image.shape[2])
-            top = min(max(row - height // 2, 0), image.shape[1] - height)
-            left = min(max(column - width // 2, 0), image.shape[2] - width)
-            patches.append(image[:, top : top + height, left : left + width])
-        return torch.stack(patches)
+def _require_finite(parameters: Sequence[Tensor]) -> None:
+    if not all(parameter.isfinite().all() for parameter in parameters):
+        raise FloatingPointError("the fit diverged: lower its learning_rate")

@@ -1,11 +1,12 @@
 """From a scan to a denoised image."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-from tqdm import trange
+from tqdm import tqdm
 
 from frequencyct.methods.base import Budget, Method, Settings, State
 from frequencyct.methods.registry import DEFAULT_METHOD, find_method
@@ -45,22 +46,40 @@ class Denoiser:
             raise InputError(f"{method} cannot run: {reason}")
         return cls(found, found.configure(budget, settings), seed, choose_device(device))
 
-    def _instance(self, *names: object) -> Method[Any]:
-        return self.method(self.settings, derive_seed(self.seed, *names), self.device)
+    def _instance(self, name: object, checkpoint: Path | None = None) -> Method[Any]:
+        return self.method(self.settings, derive_seed(self.seed, name), self.device, checkpoint)
 
-    def fit_shared(self, scans: Sequence[Scan]) -> State | None:
+    def fit_shared(self, scans: Sequence[Scan], checkpoint: Path | None = None) -> State | None:
         """The state that all slices share, or None for a method that is fitted to each slice."""
-        return None if self.method.regime == "slice" else self._instance("shared").fit(scans)
+        if self.method.regime == "slice":
+            return None
+        return self._instance("shared", checkpoint).fit(scans)
 
-    def fit_slice(self, scan: Scan) -> State:
-        return self._instance(*scan.numbers).fit([scan])
+    def slices_at_once(self, scan: Scan) -> int:
+        """How many slices like these `denoise_slices` is fastest with."""
+        return self._instance("size").slices_at_once(scan)
+
+    def fit_each(self, scan: Scan) -> list[State]:
+        seeds = [derive_seed(self.seed, number) for number in scan.numbers]
+        return self._instance("each").fit_each(scan, seeds)
+
+    def denoise_slices(self, scan: Scan, state: State | None = None) -> Iterator[Denoised]:
+        """Each slice's result, from the shared state or else from a fit to that slice."""
+        size = self.slices_at_once(scan)
+        for first in range(0, len(scan), size):
+            part = scan.take(list(range(len(scan)))[first : first + size])
+            states = self.fit_each(part) if state is None else [state] * len(part)
+            for index, own in enumerate(states):
+                yield self.denoise_slice(part.take([index]), own)
 
     def denoise_slice(self, scan: Scan, state: State | None = None) -> Denoised:
         """Denoise a scan of one slice, fitting to it first unless a state is given."""
-        method = self._instance(*scan.numbers)
-        result = method.apply(self.fit_slice(scan) if state is None else state, scan)
-        if not np.isfinite(result).all():
-            raise FloatingPointError(f"{method.name} returned values that are not finite")
+        method = self._instance(scan.numbers[0])
+        result = method.apply(self.fit_each(scan)[0] if state is None else state, scan)
+        # No pixel attenuates more than the rays through it. NaN fails this test too.
+        length = scan.geometry.pixel_mm if method.domain == "image" else 1
+        if not np.abs(result).max() * length <= 3 * np.abs(scan.sinogram).max() + 1:
+            raise FloatingPointError(f"{method.name} diverged: its output is far outside the data")
         if method.domain == "image":
             return Denoised(scan.in_units(result), None)
         return Denoised(scan.in_units(projector(scan.geometry, self.device).fbp(result)), result)
@@ -81,9 +100,8 @@ def denoise(
 ) -> Denoised:
     """Denoise a scan held in memory. A method meant for a data set learns from the scan itself."""
     denoiser = Denoiser.named(method, settings, budget, seed, device)
-    state = denoiser.fit_shared([scan])
-    indices = trange(len(scan), desc=method, unit="slice", disable=None)
-    parts = [denoiser.denoise_slice(scan.take([index]), state) for index in indices]
+    results = denoiser.denoise_slices(scan, denoiser.fit_shared([scan]))
+    parts = list(tqdm(results, method, len(scan), unit="slice", disable=None))
     sinograms = [part.sinogram for part in parts if part.sinogram is not None]
     image = np.concatenate([part.image for part in parts])
     return Denoised(image, np.concatenate(sinograms) if sinograms else None)
