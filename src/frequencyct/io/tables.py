@@ -18,7 +18,7 @@ _Lines = list[tuple[int, list[str]]]
 
 
 def read_table(path: Path, model: type[RowT]) -> dict[int, RowT]:
-    """Rows by line number. The model's fields name the columns; other columns are ignored."""
+    """Rows by line. The model's fields name the columns, and it may forbid any others."""
     required = [name for name, field in model.model_fields.items() if field.is_required()]
     try:
         if path.stat().st_size > MAX_BYTES:
@@ -30,6 +30,11 @@ def read_table(path: Path, model: type[RowT]) -> dict[int, RowT]:
         raise InputError(f"{path}: cannot read the table: {error}") from None
     if twice := [name for name in model.model_fields if header.count(name) > 1]:
         raise InputError(f"{path}: two columns are named {twice[0]!r}")
+    unknown = [
+        place for place, name in enumerate(header, 1) if name not in ("", *model.model_fields)
+    ]
+    if unknown and model.model_config.get("extra") == "forbid":
+        raise InputError(f"{path}: column {unknown[0]} is none of {', '.join(model.model_fields)}")
     rows = {}
     for line, cells in lines:
         if any(cells[len(header) :]):
@@ -39,7 +44,7 @@ def read_table(path: Path, model: type[RowT]) -> dict[int, RowT]:
                 {name: cell for name, cell in zip(header, cells, strict=False) if cell}
             )
         except ValidationError as error:
-            raise InputError(f"{path}, line {line}: {_explain(error)}") from None
+            raise InputError(f"{path}, line {line}: {_explain(error, model)}") from None
     if not rows:
         raise InputError(f"{path}: the table has no rows under its header")
     return rows
@@ -67,8 +72,11 @@ def _names(cells: list[str]) -> list[str]:
     return [re.sub(r"[\s_-]+", "_", cell.lower()) for cell in cells]
 
 
-def _explain(error: ValidationError) -> str:
+def _explain(error: ValidationError, model: type[BaseModel]) -> str:
     first = error.errors()[0]
+    value = "wrong" if model.model_config.get("hide_input_in_errors") else repr(first["input"])
+    if first["type"] == "extra_forbidden":
+        return "a cell is under no heading"
     if first["type"] == "missing":
         return f"{first['loc'][0]} is empty"
-    return f"{first['loc'][0]} is {first['input']!r}: {first['msg'].removeprefix('Value error, ')}"
+    return f"{first['loc'][0]} is {value}: {first['msg'].removeprefix('Value error, ')}"

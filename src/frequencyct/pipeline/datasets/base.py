@@ -3,9 +3,9 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 from frequencyct.physics.geometry import Array
 from frequencyct.pipeline.simulate import Protocol, project, reference_image
@@ -24,6 +24,23 @@ class Strict(BaseModel):
     )
 
 
+BaseUrl = Annotated[str, Field(pattern=r"^https?://\S+$"), AfterValidator(lambda u: u.rstrip("/"))]
+
+
+class Network(Strict):
+    """Where downloads come from, and how patient they are."""
+
+    idc_url: BaseUrl = "https://idc-open-data.s3.amazonaws.com"
+    zenodo_url: BaseUrl = "https://zenodo.org"
+    aapm_url: BaseUrl = "https://aapm.app.box.com"
+    connections: int = Field(default=8, ge=1, le=64)
+    """Of one download job."""
+    retries: int = Field(default=8, ge=0, le=100)
+    backoff_s: float = Field(default=1.0, ge=0)
+    """The first wait for a busy host. It doubles with each retry, up to two minutes."""
+    timeout_s: float = Field(default=60.0, gt=0)
+
+
 class Site(Strict):
     """The part of a study's config that data sets read."""
 
@@ -32,6 +49,7 @@ class Site(Strict):
     """A folder that already holds the files of a `table` data set, instead of downloading them."""
     cache: Path = Field(Path("~/.cache/frequencyct"))
     """Downloads, shared by all studies."""
+    network: Network = Network()
 
 
 @dataclass(frozen=True)
@@ -58,6 +76,8 @@ class Prepared(NamedTuple):
     """For every slice of the scan, on its grid and in its units (`Scan.in_units`)."""
     scored: tuple[int, ...]
     """Those of `scan.numbers` that are denoised and scored. The rest are their neighbours."""
+    field_of_view: tuple[int, int] | None = None
+    """Rows and columns of the centred part that is scored, where the grid pads the reference."""
 
 
 class Credit(NamedTuple):

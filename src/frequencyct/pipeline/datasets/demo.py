@@ -4,7 +4,6 @@ from importlib import resources
 from pathlib import Path
 from typing import Literal
 
-from frequencyct.io.images import open_images
 from frequencyct.pipeline.datasets.base import Case, Credit, Dataset, Prepared, Site, from_full_dose
 
 
@@ -21,6 +20,8 @@ class Demo(Dataset):
         return [Case("PANCREAS_0001", "PANCREAS_0001")]
 
     def prepare(self, case: Case, site: Site) -> Prepared:
+        from frequencyct.io.images import open_images
+
         volume = open_images(demo_file())
         upright = volume.read([0])[:, ::-1]  # It is stored upside down.
         return from_full_dose(upright, volume.pixel_mm, site, (0,), (0,))

@@ -5,7 +5,13 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
-from frequencyct.physics.phantoms import TORSO, TORSO_FIELD_MM, draw_ellipses, project_ellipses
+from frequencyct.physics.phantoms import (
+    TORSO,
+    TORSO_FIELD_MM,
+    Ellipse,
+    draw_ellipses,
+    project_ellipses,
+)
 from frequencyct.physics.units import MU_WATER, to_hu
 from frequencyct.pipeline.datasets.base import Case, Credit, Dataset, Prepared, Site, Split
 from frequencyct.scan import Scan
@@ -29,7 +35,7 @@ class Phantom(Dataset):
         geometry = site.protocol.geometry(self.pixels, TORSO_FIELD_MM / self.pixels)
         mu_water, size = site.protocol.mu_water_per_mm, case.spec["size"]
         scale = np.array([mu_water / MU_WATER, size, size, size, size, 1])
-        ellipses = [ellipse._make(scale * ellipse) for ellipse in TORSO]
+        ellipses = [Ellipse(*scale * ellipse) for ellipse in TORSO]
         scan = Scan(project_ellipses(ellipses, geometry)[None], geometry, None, mu_water=mu_water)
         return Prepared(scan, to_hu(draw_ellipses(ellipses, geometry), mu_water)[None], (0,))
 

@@ -1,0 +1,153 @@
+"""HTTP that backs off, resumes and checks what it saves."""
+
+import hashlib
+import re
+import time
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from io import BytesIO
+from pathlib import Path
+from typing import IO, TypeVar
+
+import requests
+from filelock import FileLock
+from requests.adapters import HTTPAdapter
+from urllib3 import Retry
+
+import frequencyct
+from frequencyct.scan import InputError
+
+_BUSY = (429, 500, 502, 503, 504)
+_CHUNK = 1 << 16
+
+ItemT = TypeVar("ItemT")
+ResultT = TypeVar("ResultT")
+
+
+class DownloadError(InputError):
+    """A host did not deliver what was asked of it."""
+
+
+class Client:
+    def __init__(self, connections: int, retries: int, backoff_s: float, timeout_s: float) -> None:
+        self._connections, self._retries = connections, retries
+        self._backoff_s, self._timeout_s = backoff_s, timeout_s
+        # A busy host is worth minutes of waiting. A machine without a network should say so.
+        retry = Retry(
+            retries,
+            connect=min(retries, 2),
+            backoff_factor=backoff_s,
+            backoff_jitter=backoff_s,
+            status_forcelist=_BUSY,
+            raise_on_status=False,
+        )
+        self._session = requests.Session()
+        for scheme in ("http://", "https://"):
+            self._session.mount(scheme, HTTPAdapter(pool_maxsize=connections, max_retries=retry))
+        # Zenodo refuses some libraries' own names, and a range of compressed bytes is of no use.
+        self._session.headers["User-Agent"] = f"frequencyct/{frequencyct.__version__}"
+        self._session.headers["Accept-Encoding"] = "identity"
+
+    def each(self, work: Callable[[ItemT], ResultT], items: list[ItemT]) -> list[ResultT]:
+        """`work` on every item, over as many connections as are allowed."""
+        with ThreadPoolExecutor(self._connections) as pool:
+            return list(pool.map(work, items))
+
+    def read(self, url: str, span: range | None = None) -> bytes:
+        """A small file, or these bytes of a large one."""
+        buffer = BytesIO()
+        self._append(url, buffer, span)
+        return buffer.getvalue()
+
+    def size(self, url: str) -> int:
+        with self._get(url, {"Range": "bytes=0-0"}) as response:
+            return _served_range(url, response, 0)
+
+    def save(self, url: str, path: Path, size: int, md5: str | None) -> Path:
+        """A file of this size and MD5 at `path`. If it is there already, no host is asked."""
+
+        def sound(file: Path) -> bool:
+            return file.stat().st_size == size and md5 in (None, _md5(file))
+
+        with locked(path):
+            if not (path.exists() and sound(path)):
+                path.unlink(missing_ok=True)
+                self.resume(url, partial(path), range(size), sound).replace(path)
+        return path
+
+    def resume(self, url: str, part: Path, span: range, sound: Callable[[Path], bool]) -> Path:
+        """Complete `part` with these bytes. If it is then not `sound`, start over, once."""
+        for _ in range(2):
+            with part.open("ab") as file:
+                self._append(url, file, span)
+            if sound(part):
+                return part
+            part.unlink()
+        raise DownloadError(f"{url}: what arrived failed its checksum, twice")
+
+    def _append(self, url: str, file: IO[bytes], span: range | None) -> None:
+        """Ask again for the rest for as long as broken transfers bring something new."""
+        failures, most = 0, file.tell()
+        while span is None or file.tell() < len(span):
+            try:
+                self._transfer(url, file, span)
+                if span is None:
+                    return
+            except (requests.ConnectionError, requests.exceptions.ChunkedEncodingError):
+                pass
+            failures, most = (0, file.tell()) if file.tell() > most else (failures + 1, most)
+            if failures > self._retries:
+                raise DownloadError(f"{url}: the transfer keeps breaking off")
+            if failures:
+                time.sleep(min(self._backoff_s * 2 ** (failures - 1), Retry.DEFAULT_BACKOFF_MAX))
+
+    def _transfer(self, url: str, file: IO[bytes], span: range | None) -> None:
+        first = span.start + file.tell() if span else 0
+        with self._get(url, {"Range": f"bytes={first}-{span[-1]}"} if span else {}) as response:
+            whole = span is None or response.headers.get("Content-Length") == str(span.stop)
+            if response.status_code == 200 and whole and not (span and span.start):
+                file.seek(0)
+                file.truncate()
+            else:
+                _served_range(url, response, first)
+            for chunk in response.iter_content(_CHUNK):
+                file.write(chunk)
+                file.flush()
+
+    @contextmanager
+    def _get(self, url: str, headers: Mapping[str, str]) -> Iterator[requests.Response]:
+        try:
+            response = self._session.get(url, headers=headers, stream=True, timeout=self._timeout_s)
+        except requests.RequestException as error:
+            raise DownloadError(f"{url}: no answer ({type(error).__name__})") from None
+        with response:
+            if not response.ok:
+                raise DownloadError(f"{url}: HTTP {response.status_code} {response.reason}")
+            if response.headers.get("Content-Type", "").startswith("text/html"):
+                raise DownloadError(f"{url}: the host sent a web page in place of the file")
+            yield response
+
+
+def _served_range(url: str, response: requests.Response, first: int) -> int:
+    """The size of the whole file, from an answer that must start at byte `first`."""
+    match = re.fullmatch(rf"bytes {first}-\d+/(\d+)", response.headers.get("Content-Range", ""))
+    if response.status_code != 206 or not match:
+        raise DownloadError(f"{url}: the host does not serve parts of this file")
+    return int(match[1])
+
+
+def _md5(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, lambda: hashlib.md5(usedforsecurity=False)).hexdigest()
+
+
+def partial(path: Path) -> Path:
+    """Where the bytes of `path` collect until they are whole and checked."""
+    return path.with_name(f"{path.name}.part")
+
+
+def locked(path: Path) -> FileLock:
+    """Keeps other jobs, of any study, from writing `path` at the same time."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    return FileLock(path.with_name(f".{path.name}.lock"))

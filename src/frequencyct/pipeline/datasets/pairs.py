@@ -1,0 +1,19 @@
+"""Cases whose noise comes with their images."""
+
+from frequencyct.physics.geometry import Array
+from frequencyct.pipeline.datasets.base import Prepared
+
+
+def from_low_dose(
+    low: Array,
+    full: Array | None,
+    pixel_mm: float,
+    numbers: tuple[int, ...],
+    scored: tuple[int, ...],
+) -> Prepared:
+    """From low-dose images in HU and, if there are any, the full-dose images of the same slices."""
+    from frequencyct.pipeline.inputs import embed, scan_from_images
+
+    reference = None if full is None else embed(full)
+    _, rows, columns = low.shape
+    return Prepared(scan_from_images(low, pixel_mm, numbers), reference, scored, (rows, columns))
