@@ -124,6 +124,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     options = vars(_parser().parse_args(arguments))
     try:
         _run(options)
+    except BrokenPipeError:  # The reader, such as `head`, has seen enough.
+        return 141
     except (frequencyct.InputError, OSError) as error:
         print(f"frequencyct: error: {error}", file=sys.stderr)
         return 1 if isinstance(error, OSError) else 2

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 from itertools import pairwise
 from pathlib import Path
-from typing import IO
+from typing import BinaryIO
 
 import numpy as np
 from numpy.typing import NDArray
@@ -57,7 +57,7 @@ class DicomVolume(Volume):
                 )
         return kept
 
-    def _open_member(self, member: Member, multi_frame: bool) -> tuple[Dataset, IO[bytes] | None]:
+    def _open_member(self, member: Member, multi_frame: bool) -> tuple[Dataset, BinaryIO | None]:
         """The data set, and the open file where its frames are read one by one from there."""
         if multi_frame:
             file = member.open_for_seeking()
@@ -73,18 +73,18 @@ class DicomVolume(Volume):
         """Of the file that holds this slice. It names the patient, and must not be changed."""
         frame = self.frames[index]
         with reading(frame.member):
-            return self._open(frame.member, frame.index is not None)[0]
+            return self._open(frame.member, frame.place is not None)[0]
 
     def _hu(self, frame: Frame) -> NDArray[np.float64]:
         with reading(frame.member):
-            dataset, file = self._open(frame.member, frame.index is not None)
+            dataset, file = self._open(frame.member, frame.place is not None)
             syntax = dataset.file_meta.TransferSyntaxUID
         name = syntax.name if syntax in uid.AllTransferSyntaxes else "a private encoding"
         cause = f"its pixels ({name}) are truncated, damaged or in a form that cannot be decoded"
         if syntax == uid.JPEGExtended12Bit:
             cause = "its lossy 12-bit JPEG cannot be decoded without the pylibjpeg-libjpeg package"
         with reading(frame.member, cause):
-            stored = pixel_array(file or dataset, index=frame.index).reshape(self.shape)
+            stored = pixel_array(file or dataset, index=frame.place).reshape(self.shape)
         return stored.astype(np.float64) * frame.rescale[0] + frame.rescale[1]
 
     def _read(self, index: int) -> NDArray[np.floating]:
@@ -122,11 +122,11 @@ def _depth(frame: Frame) -> float:
 
 
 def _order(frame: Frame) -> tuple[float, int, int]:
-    return _depth(frame), frame.instance, frame.index or 0
+    return _depth(frame), frame.instance, frame.place or 0
 
 
 def _coincide(first: Frame, second: Frame) -> bool:
-    if first.position and first.index is None:
+    if first.position and first.place is None:
         return abs(_depth(first) - _depth(second)) < _SAME_MM
     return _order(first) == _order(second)
 
@@ -168,7 +168,7 @@ def find_series(path: Path) -> dict[str, list[Frame]]:
     if not stacks:
         instead = "; ".join(kind for kind, _ in others.most_common(3))
         raise InputError(f"{path}: no CT slices: it {f'holds {instead}' if others else 'is empty'}")
-    by_number = defaultdict(list)
+    by_number: dict[int, list[list[Frame]]] = defaultdict(list)
     for stack in sorted(stacks, key=lambda stack: (stack.number, stack)):
         by_number[stack.number] += _passes(stacks[stack])
     return {

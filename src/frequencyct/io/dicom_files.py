@@ -8,7 +8,7 @@ import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
-from typing import IO, NamedTuple
+from typing import BinaryIO, NamedTuple, cast
 
 from frequencyct.io.limits import MAX_FILE_BYTES, MAX_FILES, check_size
 from frequencyct.scan import InputError
@@ -26,10 +26,12 @@ class Member(NamedTuple):
     def __str__(self) -> str:
         return f"{self.archive.filename}: {self.name!r}" if self.archive else self.name
 
-    def open(self) -> IO[bytes]:
-        return self.archive.open(self.name) if self.archive else Path(self.name).open("rb")
+    def open(self) -> BinaryIO:
+        if self.archive:
+            return cast(BinaryIO, self.archive.open(self.name))
+        return Path(self.name).open("rb")
 
-    def open_for_seeking(self) -> IO[bytes]:
+    def open_for_seeking(self) -> BinaryIO:
         """Seeking back in an archive would unpack the member again each time."""
         if not self.archive:
             return self.open()

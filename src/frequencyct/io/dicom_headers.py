@@ -4,7 +4,7 @@ import math
 import re
 import zlib
 from pathlib import PurePath
-from typing import IO, Any, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
 import pydicom
 from pydicom import Dataset, uid
@@ -41,7 +41,7 @@ class Frame(NamedTuple):
     """One image. It holds nothing that names a patient."""
 
     member: Member
-    index: int | None
+    place: int | None
     """In a multi-frame file."""
     stack: Stack
     position: tuple[float, ...]
@@ -56,7 +56,7 @@ class Frame(NamedTuple):
     """Why it cannot be used. That matters only if its series is chosen."""
 
 
-def read_file(file: IO[bytes], name: object, pixels: bool) -> Dataset:
+def read_file(file: BinaryIO, name: object, pixels: bool) -> Dataset:
     """pydicom unpacks a deflated file whole, so its size is measured first."""
     file.seek(128)
     if file.read(4) == b"DICM":

@@ -39,11 +39,11 @@ def write_dicom(path: Path, images: Iterable[Array], volume: DicomVolume, proven
     for index, hu in enumerate(images):
         frame = volume.frames[index]
         with reading(frame.member, "its header is too damaged to derive a DICOM file from"):
-            dataset = _copy(volume.header(index), frame.index)
-            _mark_derived(dataset, frame.index, now)
+            dataset = _copy(volume.header(index), frame.place)
+            _mark_derived(dataset, frame.place, now)
             dataset.SeriesInstanceUID, dataset.DerivationDescription = series, DERIVATION
             dataset.ImageComments = provenance
-            if frame.index is not None:
+            if frame.place is not None:
                 dataset.InstanceNumber = index + 1
             _set_pixels(dataset, hu, *frame.rescale)
             target = path if single else path / f"{index + 1:05}.dcm"

@@ -42,7 +42,7 @@ class Setup(BaseModel):
     values: Annotated[Literal["counts", "line_integrals"], Word] | None = None
     variable: str | None = None
     axes: tuple[Axis, ...] | None = None
-    views: int | None = Field(None, ge=8, le=MAX_VIEWS)
+    views: int | None = Field(default=None, ge=8, le=MAX_VIEWS)
     first_angle_deg: float = 0.0
     last_angle_deg: float | None = None
     angle_step_deg: float | None = None
@@ -53,9 +53,9 @@ class Setup(BaseModel):
     centre: float | None = None
     flat: Level | None = None
     dark: Level | None = None
-    photons: float | None = Field(None, ge=1, le=1e18)
+    photons: float | None = Field(default=None, ge=1, le=1e18)
     mu_water_per_mm: PositiveFloat | None = None
-    pixels: int | None = Field(None, ge=8, le=MAX_CHANNELS)
+    pixels: int | None = Field(default=None, ge=8, le=MAX_CHANNELS)
     pixel_mm: PositiveFloat | None = None
 
     @field_validator("beam", "detector", mode="before")

@@ -1,6 +1,7 @@
 """Images out, a slice at a time: HDF5, NIfTI, TIFF or DICOM, by the output's name."""
 
 import gzip
+import math
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import NamedTuple
@@ -89,7 +90,7 @@ def _write_tiff(path: Path, images: Iterable[Array], layout: Layout) -> None:
         iter(images),
         shape=layout.shape,
         dtype=np.float32,
-        bigtiff=4 * np.prod(layout.shape) > 2**32 - 2**25,
+        bigtiff=4 * math.prod(layout.shape) > 2**32 - 2**25,
         photometric="minisblack",
         resolution=(10 / across, 10 / down) if measured else None,
         resolutionunit="CENTIMETER" if measured else None,

@@ -68,7 +68,7 @@ def _length_mm(group: h5py.Group, *names: str) -> float | None:
 
 def _frames(path: Path, node: h5py.Dataset, chosen: NDArray[np.intp] | None = None) -> Frames:
     if node.ndim == 2:  # One averaged flat or dark.
-        return Frames(path, (1, *node.shape), lambda rows: node[rows][None])
+        return Frames(path, (1, node.shape[0], node.shape[1]), lambda rows: node[rows][None])
     if node.ndim != 3:
         raise InputError(f"{path}: an array of shape {node.shape} is not (view, row, channel)")
     axes = (1, 0, 2) if _text(node.attrs.get("axes", "")).startswith("y:") else (0, 1, 2)

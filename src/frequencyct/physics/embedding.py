@@ -1,12 +1,14 @@
 """Putting a reconstructed image inside a virtual scanner whose field of view covers its corners."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import ndimage
+from scipy import fft, ndimage
 
 from frequencyct.physics.geometry import Array, Geometry, covering_geometry
+from frequencyct.physics.projector import projector
 from frequencyct.physics.units import AIR_HU
 
 Mask = NDArray[np.bool_]
@@ -15,6 +17,8 @@ PADDING_HU = -2000.0
 """At and below this, a value is a marker and not a measurement."""
 _BELOW_AIR_HU = -1400.0  # Air's noise stays above it; the mildest padding in use, -1500, does not.
 _FADE = 5  # Pixels over which an image's cut edge fades to air.
+_STRONG_EDGE_HU = 100  # The least rise over three pixels of a smoothed image.
+_BODY_HU = -500
 _VIEWS_A_PIXEL, _CHANNELS_A_PIXEL = 1440 / 512, 720 / 512
 _SOURCE_RADII, _MAGNIFICATION = 2.7, 1085.6 / 595
 
@@ -35,6 +39,19 @@ def image_geometry(pixels: int, pixel_mm: float) -> Geometry:
         source_axis_mm=source,
         source_detector_mm=source * _MAGNIFICATION,
     )
+
+
+def project_image(attenuation: Array, geometry: Geometry, device: str = "cpu") -> Array:
+    """Line integrals without aliasing, which would come back as streaks along rows and columns.
+
+    Rays are traced at half the channels' pitch, and filtered to the detector's Nyquist frequency.
+    """
+    count = 2 * geometry.channels + 1
+    fine = replace(geometry, channels=count, channel_mm=geometry.channel_mm / 2)
+    spectrum = fft.dct(projector(fine, device).forward(attenuation), overwrite_x=True)
+    cycles_a_channel = np.arange(count, dtype=np.float32) / count
+    spectrum *= np.sin(np.pi / 2 * np.clip((0.5 - cycles_a_channel) / 0.1, 0, 1)) ** 2
+    return fft.idct(spectrum, overwrite_x=True)[..., 1::2].copy()
 
 
 def _window(shape: tuple[int, ...]) -> tuple[slice, slice]:
@@ -82,3 +99,22 @@ def embed(hu: Array) -> Array:
 def crop(grid: Array, shape: tuple[int, ...]) -> Array:
     """The part of the square grid on which `embed` puts images of this shape."""
     return grid[(..., *_window(shape))]
+
+
+def mend_edges(original: Array, denoised: Array) -> Array:
+    """Sharpen one slice's strong edges just enough to give the body its mean HU back.
+
+    Projection, reconstruction and denoising all blur, which moves attenuation from the body
+    into the air and the lungs. An offset would restore the mean too, but falsify every tissue.
+    """
+    smooth = ndimage.gaussian_filter(np.where(padding(original), AIR_HU, denoised), 1)
+    strong = np.clip(ndimage.morphological_gradient(smooth, 3) / _STRONG_EDGE_HU - 1, 0, 1)
+    strong[blank(original) | ndimage.maximum_filter(padding(original), 9)] = 0
+    detail = strong * (smooth - ndimage.gaussian_filter(smooth, 1))
+    body = (original + denoised) / 2 > _BODY_HU
+    if not body.any():
+        return denoised
+    lost, gained = (original - denoised)[body].mean(), detail[body].mean()
+    # The constant holds the amount at zero in a slice that shows no outline.
+    amount = np.clip(lost * gained / (gained**2 + 0.04), 0, 1.5)
+    return denoised + amount * detail

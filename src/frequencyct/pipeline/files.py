@@ -20,7 +20,7 @@ from frequencyct.io.scanfile import append_scan, write_scan
 from frequencyct.methods.base import Budget, State
 from frequencyct.methods.registry import DEFAULT_METHOD
 from frequencyct.physics.geometry import Array, inscribed_circle
-from frequencyct.pipeline.denoise import Denoiser
+from frequencyct.pipeline.denoise import Denoised, Denoiser
 from frequencyct.pipeline.inputs import Source, open_input
 from frequencyct.pipeline.simulate import Protocol, simulate, simulator
 from frequencyct.pipeline.sources import ImageSource
@@ -79,7 +79,7 @@ def simulate_file(
             cut += _cut_off(hu[0])
             yield simulate(hu, volume.pixel_mm, dose, seed, protocol, [index])
 
-    record = {"product": "simulated scan", "dose": dose, "seed": seed}
+    record: dict[str, Any] = {"product": "simulated scan", "dose": dose, "seed": seed}
     record |= {"protocol": protocol.model_dump(mode="json"), "simulator": simulator()}
     write_scan(output, parts(), record)
     if cut:
@@ -154,9 +154,10 @@ def denoise_file(
         sinograms = sinogram and stack.enter_context(h5py.File(scratch["denoised sinogram"], "w"))
 
         def images() -> Iterator[Array]:
-            for index in _progress(len(opened), denoiser.method.name, progress):
-                scan = opened.scan([index])
-                result = denoiser.denoise_slice(scan, state)
+            indices = _progress(len(opened), denoiser.method.name, progress)
+            for index, (scan, result) in zip(
+                indices, _results(denoiser, opened, state), strict=True
+            ):
                 image = opened.finish([index], scan, result.image)[0]
                 if sinogram and result.sinogram is not None:
                     part = replace(scan, sinogram=result.sinogram, noise=None, image=None)
@@ -174,6 +175,16 @@ def _fit(denoiser: Denoiser, source: Source) -> State | None:
     sample = training_sample(source)
     log.info("fitting %s to %d slices", denoiser.method.name, sum(map(len, sample)))
     return denoiser.fit_shared(sample)
+
+
+def _results(
+    denoiser: Denoiser, source: Source, state: State | None
+) -> Iterator[tuple[Scan, Denoised]]:
+    size = denoiser.slices_at_once(source.scan([0])) if source.one_noise_model else 1
+    for first in range(0, len(source), size):
+        scan = source.scan(range(len(source))[first : first + size])
+        for index, result in enumerate(denoiser.denoise_slices(scan, state)):
+            yield scan.take([index]), result
 
 
 def _preview(

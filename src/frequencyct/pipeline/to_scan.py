@@ -5,11 +5,17 @@ from collections.abc import Sequence
 import numpy as np
 
 from frequencyct.physics.detector import check_line_integrals
-from frequencyct.physics.embedding import blank, crop, embed, image_geometry
+from frequencyct.physics.embedding import (
+    blank,
+    crop,
+    embed,
+    image_geometry,
+    mend_edges,
+    project_image,
+)
 from frequencyct.physics.geometry import Array, Geometry
 from frequencyct.physics.noise import NoiseModel
 from frequencyct.physics.noise_level import noise_of_sinogram, photons_like_image
-from frequencyct.physics.projector import projector
 from frequencyct.physics.rotation import check_coverage
 from frequencyct.physics.units import MU_WATER, to_attenuation
 from frequencyct.scan import InputError, Scan
@@ -36,7 +42,7 @@ def scan_from_images(
         raise InputError(f"the pixel size must be positive, not {pixel_mm:g} mm")
     image = to_attenuation(embed(hu.reshape(-1, *hu.shape[-2:])))
     geometry = image_geometry(image.shape[-1], pixel_mm)
-    sinogram = projector(geometry, device).forward(image)
+    sinogram = project_image(image, geometry, device)
     photons = [
         photons_like_image(image[index], sinogram[index], geometry, MU_WATER, device)
         for index in spread_out(len(image), _NOISE_SLICES)
@@ -48,13 +54,14 @@ def scan_from_images(
 def restore(hu: Array, scan: Scan, denoised: Array) -> Array:
     """Bring what was made of `scan_from_images(hu)`, in HU, back to the grid of `hu`.
 
-    Pixels that hold no measurement keep their value. The change is what is carried over, so
-    that a method that changes nothing returns `hu` without a rounding error.
+    Pixels that hold no measurement keep their value, and the body its mean. The change is what
+    is carried over, so a method that changes nothing returns `hu` without a rounding error.
     """
     stack = hu.reshape(-1, *hu.shape[-2:])
     change = crop(denoised - scan.in_units(scan.reconstruction()), hu.shape)
     change[np.stack([blank(image) for image in stack])] = 0
-    return (stack + change).reshape(hu.shape).astype(np.float32)
+    mended = [mend_edges(*pair) for pair in zip(stack, stack + change, strict=True)]
+    return np.reshape(mended, hu.shape).astype(np.float32)
 
 
 def scan_from_line_integrals(
