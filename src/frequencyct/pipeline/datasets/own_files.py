@@ -105,8 +105,11 @@ class OwnFiles(Dataset):
                 return self._from_projections(source, row, numbers, scored)
             hu = _hu(source, numbers)
             if self.noise == "simulated":
-                # On a grid that covers the corners, so that no anatomy is cut off.
-                prepared = from_full_dose(embed(hu), source.pixel_mm, site, numbers, scored)
+                # The grid covers the corners, and the detector grows with it at the same pitch.
+                grid = embed(hu)
+                channels = round(site.protocol.channels * grid.shape[-1] / max(source.shape))
+                wider = Site(protocol=site.protocol.model_copy(update={"channels": channels}))
+                prepared = from_full_dose(grid, source.pixel_mm, wider, numbers, scored)
                 return prepared._replace(field_of_view=source.shape)
             full = None
             if row.reference:
