@@ -33,7 +33,7 @@ class PwlsTv(Method[PwlsSettings]):
     domain = "image"
     uses_noise_model = True
     settings_class = PwlsSettings
-    search = tuple({"beta": beta} for beta in (5.0, 10.0, 20.0, 40.0, 80.0))
+    search = tuple({"beta": beta} for beta in (5.0, 9.0, 15.0, 25.0, 45.0))
     published = dict(iterations=300)
 
     def apply(self, state: State, scan: Scan) -> Array:

@@ -1,5 +1,6 @@
 """Which device a job runs on."""
 
+import os
 import re
 
 from frequencyct.scan import InputError
@@ -23,3 +24,9 @@ def choose_device(request: str) -> str:
     if int(match[1] or 0) >= (count := cuda_devices()):
         raise InputError(f"the device {request} was asked for, but torch sees {count} CUDA devices")
     return request
+
+
+def visible_gpus() -> list[str]:
+    """This process's GPUs, as CUDA_VISIBLE_DEVICES would name each."""
+    count, listed = cuda_devices(), os.environ.get("CUDA_VISIBLE_DEVICES")
+    return listed.split(",")[:count] if listed else [str(index) for index in range(count)]

@@ -1,0 +1,30 @@
+# Thirteen public patients, on two cores. They are downloaded, unless you add
+# --config data_folder=FOLDER. config/README.md explains every key.
+study: sample
+
+datasets:
+  sample: {source: table, table: config/sample.tsv}
+  phantom: {source: phantom}
+
+methods:
+  fbp: {doses: all}
+  fbp-hann: {doses: all, tune_each_dose: true}
+  sinogram-gaussian: {doses: all, tune_each_dose: true}
+  bm3d:
+  bm3d-psd:
+  blind2unblind:
+  neighbor2neighbor:
+  noisier2noise:
+  noise2sim:
+  noise2detail:
+  zs-n2n:
+  pixel2pixel:
+  noise2void:
+  noise2inverse:
+  pwls-tv:
+  frequencyct: {doses: all}
+
+ablations: config/ablations.yaml
+convergence: {factors: [4, 16], zero_step: true}
+tuning:
+  cases: [A002304-2, A072894-2] # a thin chest and a thick one

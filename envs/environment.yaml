@@ -1,0 +1,6 @@
+# For `--sdm conda`. environment.post-deploy.sh installs the pinned packages into it.
+channels:
+  - conda-forge
+dependencies:
+  - python=3.11
+  - pip

@@ -1,0 +1,50 @@
+"""Fidelity to a reference."""
+
+import numpy as np
+from scipy.ndimage import binary_fill_holes, binary_opening
+from skimage.metrics import peak_signal_noise_ratio, structural_similarity
+
+from frequencyct.physics.geometry import Array
+
+FULL_WINDOW = (-1000.0, 1000.0)
+SOFT_WINDOW = (-160.0, 240.0)
+
+
+def window_name(window: tuple[float, float]) -> str:
+    return f"[{window[0]:g}, {window[1]:g}] HU"
+
+
+def _psnr_and_ssim(image: Array, reference: Array, span: float) -> tuple[float, float]:
+    pair = reference.astype(np.float64), image.astype(np.float64)
+    with np.errstate(divide="ignore"):
+        psnr = peak_signal_noise_ratio(*pair, data_range=span)
+    return float(psnr), float(structural_similarity(*pair, data_range=span))
+
+
+def windowed(image: Array, reference: Array, window: tuple[float, float]) -> tuple[float, float]:
+    """PSNR and SSIM with both images clipped to the window, whose width is the range."""
+    return _psnr_and_ssim(image.clip(*window), reference.clip(*window), window[1] - window[0])
+
+
+def body_mask(hu: Array) -> np.ndarray:
+    """The patient, lungs and gas included, without thin things such as the couch."""
+    return binary_fill_holes(binary_opening(hu > -500, iterations=max(len(hu) // 128, 1)))
+
+
+def fidelity(image: Array, reference: Array, in_hu: bool) -> dict[str, float | str]:
+    """Data that is not in HU follows LoDoPaB-CT: no clipping, and the reference's own range."""
+    if not in_hu:
+        psnr, ssim = _psnr_and_ssim(image, reference, float(np.ptp(reference)))
+        return {"psnr": psnr, "ssim": ssim, "window": "the reference's range"}
+    psnr, ssim = windowed(image, reference, FULL_WINDOW)
+    psnr_soft, ssim_soft = windowed(image, reference, SOFT_WINDOW)
+    error = (image - reference)[body_mask(reference)].astype(np.float64)
+    return {
+        "psnr": psnr,
+        "ssim": ssim,
+        "window": window_name(FULL_WINDOW),
+        "psnr_soft": psnr_soft,
+        "ssim_soft": ssim_soft,
+        "rmse_hu": float(np.sqrt(np.mean(error**2))) if error.size else np.nan,
+        "bias_hu": float(error.mean()) if error.size else np.nan,
+    }

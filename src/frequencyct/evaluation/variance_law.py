@@ -1,0 +1,46 @@
+"""How a sinogram's noise variance grows with its line integrals."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.ndimage import gaussian_filter
+from scipy.stats import linregress
+
+from frequencyct.physics.geometry import Array
+from frequencyct.scan import Scan
+
+_BINS, _FEWEST_RAYS = 40, 100
+_LARGEST_VARIANCE = 0.01
+"""That of some hundred counts, below which electronic noise and the floor bend the law."""
+
+
+def variance_by_thickness(noisy: Array, clean: Array | None) -> pd.DataFrame:
+    """The variance in bins of line integral. With no clean sinogram, from the finest detail."""
+    if clean is None:
+        clean = gaussian_filter(noisy, 2)[1:-1, 1:-1]
+        noise = np.diff(np.diff(noisy, 2, axis=0), 2, axis=1) / 6
+    else:
+        noise = noisy - clean
+    rays = pd.DataFrame({"p": clean.ravel(), "noise": noise.ravel()}, dtype=float)
+    bins = rays.groupby(pd.cut(rays["p"], _BINS), observed=True)
+    table = bins.agg(line_integral=("p", "mean"), variance=("noise", "var"), rays=("p", "size"))
+    return table.query(f"rays >= {_FEWEST_RAYS} and variance > 0").reset_index(drop=True)
+
+
+def variance_rows(noisy: Scan, source: Scan) -> list[dict[str, Any]]:
+    """Of the first slice. A projected image has no raw data, and says nothing of the law."""
+    if noisy.origin == "image":
+        return []
+    clean = source.sinogram[0] if source.noise is None else None
+    table = variance_by_thickness(noisy.sinogram[0], clean)
+    return table.assign(noise=noisy.origin).to_dict("records")
+
+
+def fit_law(table: pd.DataFrame) -> tuple[float, float, float]:
+    """The slope, intercept and correlation of ln(variance) on p. The law has a slope of one."""
+    kept = table[table["variance"] <= _LARGEST_VARIANCE]
+    if len(kept) < 3:
+        return np.nan, np.nan, np.nan
+    fit = linregress(kept["line_integral"], np.log(kept["variance"]))
+    return fit.slope, fit.intercept, fit.rvalue

@@ -1,0 +1,68 @@
+"""A study's reference and image files."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+import h5py
+import numpy as np
+
+from frequencyct.evaluation.regions import Square
+from frequencyct.physics.geometry import Array
+from frequencyct.scan import InputError
+
+
+class Reference(NamedTuple):
+    """What measuring knows of a case's scored slices. No method reads this."""
+
+    image: Array | None
+    numbers: list[int]
+    indices: list[int]
+    """Where they are in the scan."""
+    scan_shape: tuple[int, int, int]
+    field_of_view: tuple[int, int]
+    pixel_mm: float
+    in_hu: bool
+    regions: list[list[list[float]]]
+    """Each slice's signal and background squares."""
+
+    def crop(self, image: Array) -> Array:
+        """The part that is scored, where the grid pads the data."""
+        (rows, columns), side = self.field_of_view, self.scan_shape[1]
+        top, left = (side - rows) // 2, (side - columns) // 2
+        return image[..., top : top + rows, left : left + columns]
+
+    def squares(self, index: int, given: dict[str, dict[str, float]] | None) -> list[Square]:
+        """Signal and background: the config's, or else those that were found."""
+        if given:
+            return [Square(**given[name]) for name in ("signal", "background")]
+        return [Square(*square) for square in self.regions[index]]
+
+
+def write_reference(path: Path, reference: Reference) -> None:
+    with h5py.File(path, "w") as file:
+        file.update({key: value for key, value in reference._asdict().items() if value is not None})
+
+
+def read_reference(path: Path) -> Reference:
+    with h5py.File(path, "r") as file:
+        small = {key: np.asarray(file[key]).tolist() for key in file if key != "image"}
+        return Reference(file["image"][:] if "image" in file else None, **small)
+
+
+def read_images(path: Path, reference: Reference) -> Array:
+    """The scored slices of a result, which other software may have made from the whole scan."""
+    try:
+        with h5py.File(path, "r") as file:
+            images = file["image"][:].astype(np.float32)
+            ours = (
+                "numbers" in file
+                and file["numbers"][:].tolist() == reference.numbers[: len(images)]
+            )
+    except (OSError, KeyError) as error:
+        raise InputError(f"{path}: not an HDF5 file with /image: {error}") from None
+    expected = tuple(reference.scan_shape)
+    if images.shape[1:] != expected[1:] or not (ours or len(images) == expected[0]):
+        raise InputError(f"{path}: /image has shape {images.shape}, and the scan's is {expected}")
+    if not np.isfinite(images).all():
+        raise InputError(f"{path}: /image holds NaN or infinite values")
+    return images if ours else images[reference.indices]

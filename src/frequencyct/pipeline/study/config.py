@@ -1,0 +1,178 @@
+"""A study's config. workflow/schemas/config.schema.yaml is generated from these classes."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, PositiveFloat, ValidationError, model_validator
+from ruamel.yaml import YAML, YAMLError
+
+from frequencyct.methods.base import Budget
+from frequencyct.pipeline.datasets.base import NAME, Site, Strict
+from frequencyct.pipeline.datasets.sources import AnyDataset
+from frequencyct.scan import InputError
+
+Name = Annotated[str, Field(pattern=f"^{NAME}$")]
+Dose = Annotated[float, Field(gt=0, le=1)]
+Label = Annotated[str, Field(pattern=r"^\w[^\n\r]{0,59}$")]
+"""It starts with a letter or a digit, so that no spreadsheet takes it for a formula."""
+
+
+def read_yaml(path: Path) -> Any:
+    """Unlike Snakemake's reader, this one refuses a key that is given twice."""
+    try:
+        return YAML(typ="safe", pure=True).load(path.read_bytes())
+    except (OSError, YAMLError) as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def _inline(value: object) -> object:
+    return read_yaml(Path(value)) if isinstance(value, str) else value
+
+
+class MethodEntry(Strict):
+    """A row of the tables."""
+
+    method: str | None = None
+    """A built-in method or `module:Class`. By default, the entry's own name."""
+    label: Label | None = None
+    doses: Literal["main", "all"] = "main"
+    budget: Budget | None = None
+    """By default, the study's."""
+    settings: dict[str, Any] = {}
+    """These override the tuned settings and the budget."""
+    tune_each_dose: bool = False
+    """For a filter whose strength does not follow the noise by itself."""
+
+
+_Entry = Annotated[
+    MethodEntry,
+    BeforeValidator(lambda entry: {} if entry is None else entry, MethodEntry | None),
+]
+
+
+class Ablation(Strict):
+    """A row of `methods`, with some settings changed."""
+
+    of: Name = "frequencyct"
+    label: Label
+    settings: dict[str, Any]
+    sweep: str | None = None
+    """The setting that this is a point on the sweep of."""
+
+
+class External(Strict):
+    """Images that other software made from the study's scan files."""
+
+    folder: Path
+    """Laid out like the study's `scans/`, each file holding `/image` in the reference's units."""
+    label: Label | None = None
+    doses: Literal["main", "all"] = "main"
+
+
+class Convergence(Strict):
+    factors: tuple[Annotated[int, Field(ge=2)], ...] = ()
+    """Every learned method is also run on one slice at these multiples of its steps."""
+    zero_step: bool = False
+    """Whether every learned method is also run untrained."""
+
+
+class Tuning(Strict):
+    file: Path | None = Path("config/tuned.yaml")
+    """The settings that tuning chose. Null leaves every method at its defaults."""
+    cases: tuple[Name, ...] = ()
+    """Of the main data set. By default, the first two of its `tune` split."""
+    trials: int = Field(5, ge=1)
+
+
+class Region(Strict):
+    """A square in an image, in fractions of its side, measured from the top left."""
+
+    row: float = Field(ge=0, le=1)
+    column: float = Field(ge=0, le=1)
+    size: float = Field(0.05, gt=0, le=1)
+
+
+class Regions(Strict):
+    """Where SNR, CNR and the noise power spectrum are measured."""
+
+    signal: Region
+    background: Region
+
+
+class Resources(Strict):
+    threads: int = Field(1, ge=1)
+    """Of one fitting job. Many one-thread jobs finish sooner than a few wide ones."""
+    jobs_per_gpu: int = Field(1, ge=1)
+    train_minutes: int = Field(10, ge=1)
+    """These four are what a job first asks a scheduler for. Each retry doubles them."""
+    train_mem_mb: int = Field(1500, ge=1)
+    denoise_minutes: int = Field(10, ge=1)
+    denoise_mem_mb: int = Field(1500, ge=1)
+    device: Literal["auto", "cpu", "cuda"] = "auto"
+    """Of the jobs that fit a network. `auto` uses this machine's GPUs if it has any."""
+
+
+class Study(Site):
+    """A frequencyct study."""
+
+    study: Name
+    """Its results go to `results/STUDY`."""
+    results: Path = Path("results")
+    seed: int = 0
+    budget: Budget = "quick"
+    doses: tuple[Dose, ...] = (0.25, 0.1, 0.05, 0.025)
+    main_dose: Dose = 0.1
+    draws: int = Field(1, ge=1, le=1000)
+    """Noise draws of every simulated scan."""
+    datasets: dict[Name, AnyDataset] = Field(min_length=1)
+    """The first is the main one: tuning, ablations and the verdicts use it."""
+    methods: dict[Name, _Entry]
+    ablations: Annotated[
+        dict[Name, Ablation],
+        BeforeValidator(_inline, json_schema_input_type=dict[Name, Ablation] | str),
+    ] = {}
+    """Or the path of a file that holds them."""
+    external: dict[Name, External] = {}
+    convergence: Convergence = Convergence()
+    tuning: Tuning = Tuning()
+    regions: dict[str, Regions] = {}
+    """By `DATASET` or `DATASET/CASE`. Elsewhere, two flat squares are found in the image."""
+    keep_scans: bool = True
+    """Whether the noisy sinograms stay on disk once every method has used them."""
+    resources: Resources = Resources()
+    tolerance_db: PositiveFloat = 0.3
+    """For the `compare` target."""
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.main_dose not in self.doses or len(set(self.doses)) < len(self.doses):
+            raise ValueError("doses must all differ, and main_dose must be one of them")
+        if self.study in ("reference", "redrawn"):
+            raise ValueError(f"study: the name {self.study!r} is kept for the committed results")
+        if missing := [name for name in ("fbp", "frequencyct") if name not in self.methods]:
+            raise ValueError(f"methods: every study needs {' and '.join(missing)}")
+        for name, ablation in self.ablations.items():
+            if ablation.of not in self.methods:
+                raise ValueError(f"ablations.{name}.of: {ablation.of!r} is not under methods")
+        for key in self.regions:
+            if key.partition("/")[0] not in self.datasets:
+                raise ValueError(f"regions: {key!r} does not start with one of the datasets")
+        return self
+
+    @property
+    def folder(self) -> Path:
+        return self.results.expanduser() / self.study
+
+
+def load_study(config: Mapping[str, Any]) -> Study:
+    """The config, checked. The error names every key that is wrong."""
+    try:
+        return Study.model_validate(config)
+    except ValidationError as error:
+        reasons = {"extra_forbidden": "unknown key"}
+        problems = [
+            f"  {'.'.join(map(str, e['loc'])) or 'config'}: {reasons.get(e['type'], e['msg'])}"
+            for e in error.errors()
+        ]
+        raise InputError("\n".join(["the config is not valid:", *problems])) from None

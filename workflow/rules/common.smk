@@ -1,0 +1,74 @@
+import sys
+from pathlib import Path
+
+from frequencyct.pipeline.devices import visible_gpus
+from frequencyct.pipeline.study.config import load_study, read_yaml
+from frequencyct.pipeline.study.description import describe
+from frequencyct.pipeline.study.fingerprint import code_digest, imported_digest
+from frequencyct.pipeline.study.plan import GIVEN, Comparison, Plan
+from frequencyct.scan import InputError, derive_seed
+
+ROOT = Path(workflow.snakefile).parents[2]
+sys.path.append(str(Path.cwd()))  # For methods named as module:Class.
+
+# Another study's file replaces the demo's, instead of merging into it.
+if not workflow.configfiles and "datasets" not in config:
+
+    configfile: ROOT / "config/config.yaml"
+
+
+try:
+    for path in workflow.configfiles:
+        read_yaml(Path(path))
+    STUDY = load_study(config)
+    PLAN = Plan(STUDY)
+    COMPARISONS = PLAN.comparisons
+except InputError as error:
+    print(f"Error: {error}", file=sys.stderr)
+    sys.exit(2)
+
+OUT = STUDY.folder
+GPUS = [] if STUDY.resources.device == "cpu" else visible_gpus()
+if GPUS:
+    workflow.register_resource("gpu", len(GPUS) * STUDY.resources.jobs_per_gpu)
+
+
+resource_scopes:
+    gpu="local",
+
+
+wildcard_constraints:
+    dataset="[^/]+",
+    case="[^/]+",
+    group="[^/]+",
+    acquisition="[^/]+",
+    variant="[^/]+",
+
+
+def script_code(name):
+    """A digest of the package code that a script runs, so that editing it reruns the rule."""
+    return imported_digest(ROOT / "workflow/scripts" / f"{name}.py")
+
+
+def growing(amount):
+    """A resource that doubles with each retry."""
+    return lambda wildcards, attempt: amount * 2 ** (attempt - 1)
+
+
+def dataset_code(wildcards):
+    source = type(STUDY.datasets[wildcards.dataset]).__module__
+    return code_digest("frequencyct.pipeline.study.prepare", source)
+
+
+def method_code(wildcards):
+    source = PLAN.variants[wildcards.variant].method.__module__
+    return code_digest("frequencyct.pipeline.study.fitting", source)
+
+
+def model_of(w):
+    group = PLAN.model_group(w.dataset, w.case, w.variant)
+    return PLAN.model(w.dataset, group, w.acquisition, w.variant) if group else []
+
+
+def cases_of(w):
+    return COMPARISONS[Comparison(w.dataset, w.acquisition, w.variant)]

@@ -1,0 +1,104 @@
+import json
+
+
+rule measure:
+    """Score one variant on one acquisition of a data set."""
+    input:
+        images=lambda w: [
+            PLAN.image(w.dataset, case, w.acquisition, w.variant) for case in cases_of(w)
+        ],
+        references=lambda w: [
+            PLAN.case_file(w.dataset, case, "reference.h5") for case in cases_of(w)
+        ],
+    output:
+        scores=PLAN.scores(Comparison("{dataset}", "{acquisition}", "{variant}")),
+    log:
+        OUT / "logs/measure/{dataset}/{acquisition}/{variant}.log",
+    conda:
+        "../../envs/environment.yaml"
+    resources:
+        mem_mb=growing(1000),
+        runtime=growing(10),
+    params:
+        labels=lambda w: PLAN.labels(Comparison(w.dataset, w.acquisition, w.variant)),
+        regions=lambda w: [PLAN.regions(w.dataset, case) for case in cases_of(w)],
+        code=script_code("measure"),
+    script:
+        "../scripts/measure.py"
+
+
+rule gather:
+    """Every score in one table, and what it cost in another."""
+    input:
+        scores=[PLAN.scores(comparison) for comparison in PLAN.scored()],
+    output:
+        metrics=report(OUT / "metrics.csv", category="Data"),
+        costs=report(OUT / "costs.csv", category="Data"),
+    log:
+        OUT / "logs/gather.log",
+    localrule: True
+    conda:
+        "../../envs/environment.yaml"
+    params:
+        code=script_code("gather"),
+    script:
+        "../scripts/gather.py"
+
+
+rule describe:
+    """The study's settings, seed, code version and package versions."""
+    input:
+        rules.gather.output.metrics,
+    output:
+        study=report(OUT / "study.json", category="Data"),
+    log:
+        OUT / "logs/describe.log",
+    localrule: True
+    conda:
+        "../../envs/environment.yaml"
+    params:
+        description=json.dumps(describe(PLAN)),
+    script:
+        "../scripts/describe.py"
+
+
+rule measure_variance:
+    """Noise variance against line integral, in one scan of each data set."""
+    input:
+        scans=[PLAN.scan(d, c, PLAN.main_acquisition(d)) for d, c in PLAN.first_cases()],
+        sources=[PLAN.case_file(d, c, "source.h5") for d, c in PLAN.first_cases()],
+    output:
+        table=OUT / "variance.csv",
+    log:
+        OUT / "logs/measure_variance.log",
+    localrule: True
+    conda:
+        "../../envs/environment.yaml"
+    params:
+        datasets=[dataset for dataset, _ in PLAN.first_cases()],
+        code=script_code("measure_variance"),
+    script:
+        "../scripts/measure_variance.py"
+
+
+rule tune:
+    """Choose each method's settings from the same number of trials on the tune patients."""
+    input:
+        scores=[PLAN.scores(comparison) for comparison in PLAN.scored(trials=True)],
+    output:
+        table=OUT / "tuning/trials.csv",
+        tuned=OUT / "tuning/tuned.yaml",
+    log:
+        OUT / "logs/tune.log",
+    localrule: True
+    conda:
+        "../../envs/environment.yaml"
+    params:
+        trials={
+            name: dict(v.tuned[STUDY.main_dose])
+            for name, v in PLAN.variants.items()
+            if v.kind == "trial"
+        },
+        code=script_code("tune"),
+    script:
+        "../scripts/tune.py"

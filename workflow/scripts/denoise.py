@@ -1,0 +1,10 @@
+from pathlib import Path
+
+from frequencyct.pipeline.study.fitting import denoise_case
+from frequencyct.pipeline.study.job import job_device, start_job
+
+start_job(snakemake)
+given, params = snakemake.input, snakemake.params
+files = Path(given.scan), Path(given.scored), Path(given.model) if given.model else None
+with job_device(snakemake) as device:
+    denoise_case(*files, Path(snakemake.output.image), params.recipe, params.code, device)

@@ -1,0 +1,18 @@
+from pathlib import Path
+
+from frequencyct.evaluation.variance_law import variance_rows
+from frequencyct.io.scanfile import read_scan
+from frequencyct.pipeline.study.job import start_job
+from frequencyct.pipeline.study.measure import write_rows
+
+start_job(snakemake)
+rows = [
+    {"dataset": dataset, **row}
+    for dataset, scan, source in zip(
+        snakemake.params.datasets, snakemake.input.scans, snakemake.input.sources, strict=True
+    )
+    for row in variance_rows(read_scan(Path(scan), [0]), read_scan(Path(source), [0]))
+]
+write_rows(
+    Path(snakemake.output.table), rows, ("dataset", "noise", "line_integral", "variance", "rays")
+)
