@@ -55,7 +55,7 @@ def test_images_are_paired_with_a_reference_in_the_same_folder(own, series, site
     full, low = series(2, SeriesNumber=1), series(2, noise_hu=30, SeriesNumber=2)
     full.write(tmp_path / "study" / "a")
     low.write(tmp_path / "study" / "b")
-    dataset = own([{"path": "study", "series": 2, "reference_series": 1}], noise="supplied")
+    dataset = own([{"path": "study", "series": 2.0, "reference_series": 1}], noise="supplied")
     scan, reference, _, field = prepare(dataset, site)
     np.testing.assert_array_equal(crop(reference, field), full.hu)
     np.testing.assert_allclose(crop(scan.in_units(scan.image), field), low.hu, atol=0.01)

@@ -51,6 +51,7 @@ def test_a_table_reads_the_same_however_it_was_saved(site, tmp_path, way):
         ("tune\tA002304", "tune\t../A002304", "line 2: patient is '../A002304'"),
         ("test\tR01-001", "neighbour\tR01-001", "only neighbour rows"),
         ("sop_instance_uid", "sop", "no header line with the columns sop_instance_uid"),
+        ("\tsample/A002304", '\t"sample/A002304', "a quotation mark"),
         ("\tfile", "\trole", "two columns are named 'role'"),
     ],
 )

@@ -61,11 +61,20 @@ def _find_header(path: Path, text: str, required: list[str]) -> tuple[list[str],
             absent = min(absent, [name for name in required if name not in header], key=len)
             if not absent:
                 rest = lines[index + 1 :]
+                _check_cells(path, rest, separator)
                 return header, [(n, row) for n, row in rest if any(row) and _names(row) != header]
     raise InputError(
         f"{path}: no header line with the columns {', '.join(absent)} "
         "(columns are separated by tabs, commas, semicolons or bars)"
     )
+
+
+def _check_cells(path: Path, lines: _Lines, separator: str) -> None:
+    for line, cells in lines:
+        if any("\0" in cell for cell in cells):
+            raise InputError(f"{path}, line {line}: a cell holds a NUL character")
+        if any(separator in cell.partition("\n")[2] for cell in cells):
+            raise InputError(f"{path}: a quotation mark above line {line} joins rows into one cell")
 
 
 def _names(cells: list[str]) -> list[str]:

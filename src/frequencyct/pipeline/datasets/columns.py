@@ -20,6 +20,9 @@ def _matching(pattern: str, meaning: str) -> AfterValidator:
 
 
 AnyCase = BeforeValidator(str.lower)
+Text = Annotated[str, AfterValidator(lambda text: " ".join(text.split()))]
+SeriesChoice = Annotated[str, AfterValidator(lambda text: re.sub(r"^(\d+)[.,]0+$", r"\1", text))]
+"""A series' number or UID. A column of numbers with gaps is often saved as 2.0, 3.0..."""
 Patient = Annotated[
     str,
     _matching(

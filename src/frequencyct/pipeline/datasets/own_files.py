@@ -42,11 +42,11 @@ class Row(BaseModel):
     model_config = ConfigDict(extra="forbid", hide_input_in_errors=True)
 
     path: Path
-    series: str | None = None
+    series: columns.SeriesChoice | None = None
     geometry: Path | None = None
     reference: Path | None = None
-    reference_series: str | None = None
-    patient: str | None = None
+    reference_series: columns.SeriesChoice | None = None
+    patient: columns.Text | None = None
     split: Annotated[Split, columns.AnyCase] = "test"
     notes: str = ""
 

@@ -18,8 +18,8 @@ _TYPICAL_SERIES = 250
 class Row(BaseModel):
     role: Annotated[Literal["train", "tune", "test", "neighbour"], columns.AnyCase]
     patient: columns.Patient
-    collection: str
-    licence: str
+    collection: columns.Text
+    licence: columns.Text
     doi: str
     series_uid: columns.Uid
     idc_series_uuid: columns.Uuid
