@@ -120,15 +120,15 @@ def _run(options: dict[str, Any]) -> None:
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    """Run the command and return its exit status: 2 for bad input, 1 if the system fails it."""
+    """Run the command and return its exit status: 2 for bad input, 1 for another failure."""
     options = vars(_parser().parse_args(arguments))
     try:
         _run(options)
     except BrokenPipeError:  # The reader, such as `head`, has seen enough.
         return 141
-    except (frequencyct.InputError, OSError) as error:
+    except (frequencyct.InputError, OSError, FloatingPointError, MemoryError) as error:
         print(f"frequencyct: error: {error}", file=sys.stderr)
-        return 1 if isinstance(error, OSError) else 2
+        return 2 if isinstance(error, frequencyct.InputError) else 1
     except KeyboardInterrupt:
         return 130
     return 0

@@ -14,7 +14,7 @@ from scipy.io import loadmat, whosmat
 
 from frequencyct.io.geometry_file import UNSUPPORTED, Setup, make_setup
 from frequencyct.io.limits import MAX_CHANNELS, MAX_LOADED_BYTES, MAX_VIEWS, check_size
-from frequencyct.io.projections import Frames, Projections, reading
+from frequencyct.io.projections import Frames, Projections, hdf5_reader, reading
 from frequencyct.scan import InputError
 
 TIFF = (".tif", ".tiff")
@@ -101,12 +101,7 @@ def _open(path: Path, variable: str | None) -> _Stored:
             check_size(path, "unpacked bytes", size, MAX_LOADED_BYTES)
             return _held(arrays[_choose(path, arrays, variable)])
     if h5py.is_hdf5(path):
-        file = h5py.File(path, "r")
-        arrays = [name for name, node in file.items() if getattr(node, "ndim", 0) > 1]
-        node = file[variable.replace(".", "/") if variable else _choose(path, arrays, None)]
-        if "MATLAB_class" in node.attrs:  # MATLAB stores its axes in reverse.
-            return _Stored(node.shape[::-1], lambda at: node[at[::-1]].T)
-        return _Stored(node.shape, node.__getitem__, paged=bool(node.chunks))
+        return _hdf5(path, variable)
     if suffix != ".mat":
         raise InputError(f"{path}: not a TIFF, NumPy, MATLAB or HDF5 array")
     shapes = {name: shape for name, shape, _ in whosmat(path)}
@@ -118,6 +113,20 @@ def _open(path: Path, variable: str | None) -> _Stored:
     if isinstance(value, dict):
         raise InputError(f"{path}: a struct; name its array as `variable: struct.field`")
     return _held(np.asarray(value))
+
+
+def _hdf5(path: Path, variable: str | None) -> _Stored:
+    with h5py.File(path, "r") as file:
+        if variable:
+            names = [name for name in (variable, variable.replace(".", "/")) if name in file]
+            node = file[names[0] if names else _choose(path, [], variable)]
+        else:
+            arrays = [name for name, node in file.items() if getattr(node, "ndim", 0) > 1]
+            node = file[_choose(path, arrays, None)]
+        read = hdf5_reader(node)
+        if "MATLAB_class" in node.attrs:  # MATLAB stores its axes in reverse.
+            return _Stored(node.shape[::-1], lambda at: read(at[::-1]).T)
+        return _Stored(node.shape, read, paged=bool(node.chunks))
 
 
 def _choose(path: Path, names: Iterable[str], wanted: str | None) -> str:
@@ -138,10 +147,14 @@ def _matlab(path: Path, name: str) -> Any:
     return loadmat(path, variable_names=[name], simplify_cells=True)[name]
 
 
-def _paged(path: Path, shape: tuple[int, ...], page: Callable[[int], np.ndarray]) -> _Stored:
+def _paged(
+    path: Path, shape: tuple[int, ...], pages: Callable[[range], Iterable[np.ndarray]]
+) -> _Stored:
     check_size(path, "pixels a page", math.prod(shape[1:]), MAX_VIEWS * MAX_CHANNELS)
     return _Stored(
-        shape, lambda at: np.stack([page(i)[at[1:]].copy() for i in range(shape[0])[at[0]]]), True
+        shape,
+        lambda at: np.stack([page[at[1:]].copy() for page in pages(range(shape[0])[at[0]])]),
+        True,
     )
 
 
@@ -153,8 +166,12 @@ def _tiff(path: Path) -> _Stored:
             return _held(series.asarray())
         if (file.shaped_metadata or file.is_imagej) and series.size > count * first.size:
             raise InputError(f"{path}: the TIFF file is truncated")
-    stack = tifffile.TiffFile(path)
-    return _paged(path, (count, *first.shape), lambda index: stack.pages[index].asarray())
+
+    def pages(indices: range) -> Iterable[np.ndarray]:
+        with tifffile.TiffFile(path) as stack:
+            yield from (stack.pages[index].asarray() for index in indices)
+
+    return _paged(path, (count, *first.shape), pages)
 
 
 def _tiff_folder(folder: Path) -> _Stored:
@@ -170,7 +187,7 @@ def _tiff_folder(folder: Path) -> _Stored:
                 raise InputError(f"{files[index]}: its shape differs from the first file's")
             return file.asarray()
 
-    return _paged(folder, (len(files), *shape), page)
+    return _paged(folder, (len(files), *shape), lambda indices: map(page, indices))
 
 
 def _helsinki(path: Path, setup: Setup) -> Projections | None:

@@ -5,6 +5,7 @@ import os
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import cast
 
 import h5py
 import nibabel
@@ -71,7 +72,7 @@ def _marked(path: Path, kind: str) -> bool:
             with tifffile.TiffFile(path) as stack:
                 return stack.pages.first.software == FORMAT
         if name.endswith(NIFTI):
-            header = nibabel.Nifti1Image.from_filename(path).header
+            header = cast(nibabel.Nifti1Image, nibabel.load(path)).header
             return header["descrip"].item().startswith(FORMAT.encode())
         if name.endswith(".png"):
             with Image.open(path) as picture:

@@ -15,7 +15,7 @@ from pydicom.pixels import pixel_array
 
 from frequencyct.io.dicom_files import Member, members, reading
 from frequencyct.io.dicom_headers import Frame, Stack, frames, read_file
-from frequencyct.io.volume import Volume, not_hu
+from frequencyct.io.volume import FAT_HU, Volume, not_hu, value_range
 from frequencyct.scan import InputError
 
 _AXIAL = (1.0, 0.0, 0.0, 0.0, 1.0, 0.0)
@@ -36,14 +36,16 @@ class DicomVolume(Volume):
         self._open = lru_cache(maxsize=1)(self._open_member)
         self.frames = self._without_copies(sorted(series, key=_order))
         self._slices = len(self.frames)
-        # A missing or wrong intercept leaves nothing below water.
-        low, high = np.inf, -np.inf
-        for index in {0, len(self) // 2, len(self) - 1}:
+        self._check_values()
+
+    def _check_values(self) -> None:
+        """A missing or wrong intercept puts air near zero and soft tissue near a thousand."""
+        for index in dict.fromkeys((len(self) // 2, 0, len(self) - 1)):
             hu = self.read([index])
-            low, high = min(low, hu.min()), max(high, hu.max())
-            if low < 0:
+            low, high = value_range(hu)
+            if low <= FAT_HU or (low < 0 and np.percentile(hu, 90) < 700):
                 return
-        raise not_hu(path, low, high)
+        raise not_hu(self.path, low, high)
 
     def _without_copies(self, ordered: list[Frame]) -> list[Frame]:
         kept = ordered[:1]

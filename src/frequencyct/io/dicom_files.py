@@ -13,7 +13,8 @@ from typing import BinaryIO, NamedTuple, cast
 from frequencyct.io.limits import MAX_FILE_BYTES, MAX_FILES, check_size
 from frequencyct.scan import InputError
 
-_MAX_RATIO = 2000  # Deflate reaches 1032, on a file of zeros.
+_MAX_RATIO = 200  # CT images pack to about a half.
+_HARMLESS_BYTES = 2**28
 
 
 class Member(NamedTuple):
@@ -96,7 +97,8 @@ def _in_archive(path: Path) -> list[Member]:
     check_size(path, "files", len(entries), MAX_FILES)
     sizes = [entry.file_size for entry in entries]
     check_size(path, "bytes in one unpacked file", max(sizes, default=0), MAX_FILE_BYTES)
-    check_size(path, "times its size unpacked", sum(sizes) // path.stat().st_size, _MAX_RATIO)
+    if sum(sizes) > _HARMLESS_BYTES:
+        check_size(path, "times its size unpacked", sum(sizes) // path.stat().st_size, _MAX_RATIO)
     if any(entry.flag_bits & 1 for entry in entries):
         raise InputError(f"{path}: the zip archive is encrypted; unpack it first")
     return [

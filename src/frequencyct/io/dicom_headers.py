@@ -92,19 +92,25 @@ def frames(member: Member) -> list[Frame] | str:
     with reading(member), member.open() as file:
         start = file.read(132)
         if not looks_like_dicom(start):
-            if PurePath(member.name).suffix.lower() in (".dcm", ".ima") or start == bytes(132):
+            name = PurePath(member.name).name.lower()
+            cut_in_preamble = not any(start[:128]) and member.size < 132 and name[-1].isdigit()
+            if name.endswith((".dcm", ".ima")) or cut_in_preamble:
                 raise InputError(f"{member}: not a DICOM file, or a truncated one")
             return "a file that is not DICOM"
         check_size(member, "bytes", member.size, MAX_FILE_BYTES)
         dataset = read_file(file, member, pixels=False)
-        if other := _other_kind(dataset):
+        imageless = not (dataset.get("Rows") and dataset.get("Columns"))
+        # In a header that is cut short, a value may be cut short too.
+        cut = imageless and (not dataset or dataset.file_meta.get("MediaStorageSOPClassUID") in _CT)
+        if not cut and (other := _other_kind(dataset)):
             return other
-        if not (dataset.get("Rows") and dataset.get("Columns")):
+        if imageless:
             raise InputError(f"{member}: the DICOM file is truncated: it has no image")
         count = int(dataset.get("NumberOfFrames") or 1)
         check_size(member, "slices", count, MAX_SLICES)
         syntax, left = dataset.file_meta.TransferSyntaxUID, member.size - file.tell()
-        needed = 1 if syntax.is_compressed else get_expected_length(dataset)
+        needed = 8 if syntax.is_implicit_VR else 12  # The pixel data's tag and length.
+        needed += 0 if syntax.is_compressed else get_expected_length(dataset)
         fault = "the DICOM file is truncated" if left < needed and not syntax.is_deflated else None
         indices: list[int | None] = [*range(count)] if count > 1 else [None]
         return [_frame(member, dataset, index, fault) for index in indices]

@@ -13,12 +13,11 @@ from nibabel.openers import ImageOpener
 from nibabel.spatialimages import HeaderDataError
 from numpy.typing import NDArray
 
-from frequencyct.io.volume import Volume, not_hu
+from frequencyct.io.volume import FAT_HU, Volume, not_hu, value_range
 from frequencyct.scan import InputError
 
 SUFFIXES = (".nii", ".nii.gz")
 _MM = {"meter": 1000.0, "micron": 0.001}
-_FAT_HU = -100  # A CT volume holds something lower; a normalised or shifted one does not.
 
 
 @contextmanager
@@ -52,10 +51,9 @@ class NiftiVolume(Volume):
 
     def _check_values(self) -> None:
         """The format declares no unit, so the values must show it."""
-        slices = (self.read([index]) for index in range(len(self)))
-        ranges = np.array([(hu.min(), hu.max()) for hu in slices])
-        if ranges.min() > _FAT_HU:
-            raise not_hu(self.path, ranges.min(), ranges.max())
+        lows, highs = np.transpose([value_range(self.read([index])) for index in range(len(self))])
+        if lows.min() > FAT_HU:
+            raise not_hu(self.path, lows.min(), highs.max())
         with _reading(self.path), ImageOpener(str(self.path)) as file:
             # gzip compares its checksum only on reaching the end.
             voxels = len(self) * self.shape[0] * self.shape[1]

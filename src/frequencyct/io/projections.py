@@ -4,7 +4,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
+import h5py
 import numpy as np
 
 from frequencyct.io.geometry_file import Setup
@@ -26,6 +28,17 @@ def reading(path: Path, kind: str) -> Iterator[None]:
         raise InputError(
             f"{path}: not readable as {kind}; truncated or damaged? ({error})"
         ) from None
+
+
+def hdf5_reader(node: h5py.Dataset) -> Callable[[Any], np.ndarray]:
+    """Indexes a data set, and keeps its file open and locked only while it does."""
+    home, name = Path(node.file.filename).absolute(), node.name
+
+    def read(at: Any) -> np.ndarray:
+        with h5py.File(home, "r") as file:
+            return file[name][at]
+
+    return read
 
 
 @dataclass

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from frequencyct.io.geometry_file import UNSUPPORTED, Setup, make_setup
 from frequencyct.io.limits import MAX_VIEWS, check_size
-from frequencyct.io.projections import Frames, Projections, reading
+from frequencyct.io.projections import Frames, Projections, hdf5_reader, reading
 from frequencyct.scan import InputError
 
 _MM = {"m": 1e3, "cm": 10.0, "mm": 1.0, "um": 1e-3, "µm": 1e-3, "μm": 1e-3, "nm": 1e-6}
@@ -20,8 +20,7 @@ _MOST_DIVERGENCE = 0.02  # Detector width over its distance from the source, for
 
 def open_tomography(path: Path, setup: Setup) -> Projections | None:
     """None for an HDF5 file in neither layout."""
-    with reading(path, "HDF5"):
-        file = h5py.File(path, "r")
+    with reading(path, "HDF5"), h5py.File(path, "r") as file:
         if "exchange/data" in file:
             return _data_exchange(path, file, setup)
         entries = _nxtomo_entries(file)
@@ -67,8 +66,9 @@ def _length_mm(group: h5py.Group, *names: str) -> float | None:
 
 
 def _frames(path: Path, node: h5py.Dataset, chosen: NDArray[np.intp] | None = None) -> Frames:
+    read = hdf5_reader(node)
     if node.ndim == 2:  # One averaged flat or dark.
-        return Frames(path, (1, node.shape[0], node.shape[1]), lambda rows: node[rows][None])
+        return Frames(path, (1, node.shape[0], node.shape[1]), lambda rows: read(rows)[None])
     if node.ndim != 3:
         raise InputError(f"{path}: an array of shape {node.shape} is not (view, row, channel)")
     axes = (1, 0, 2) if _text(node.attrs.get("axes", "")).startswith("y:") else (0, 1, 2)
@@ -76,7 +76,7 @@ def _frames(path: Path, node: h5py.Dataset, chosen: NDArray[np.intp] | None = No
     which = slice(None) if chosen is None else chosen
 
     def load(rows: slice) -> np.ndarray:
-        return node[rows].transpose(axes)[which] if axes[0] else node[which, rows]
+        return read(rows).transpose(axes)[which] if axes[0] else read((which, rows))
 
     block = node.chunks[axes[1]] if node.chunks else height if node.is_virtual else 1
     return Frames(path, (frames if chosen is None else len(chosen), height, width), load, block)

@@ -8,9 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from frequencyct.io.limits import MAX_IMAGE_SIDE, MAX_SLICES, check_size
+from frequencyct.physics.embedding import BELOW_AIR_HU
 from frequencyct.physics.geometry import Array
 from frequencyct.scan import InputError
 
+FAT_HU = -100
+"""A CT volume holds something lower, as a rule; a normalised or shifted one does not."""
 _MIN_SIDE = 8
 _MAX_HU = 200_000  # Beyond any extended CT scale.
 
@@ -60,8 +63,14 @@ class Volume(ABC):
     def _read(self, index: int) -> NDArray[np.floating]: ...
 
 
+def value_range(hu: Array) -> tuple[float, float]:
+    """Without padding, which says nothing of the scale."""
+    measured = hu[hu >= BELOW_AIR_HU]
+    return float(measured.min(initial=np.inf)), float(measured.max(initial=-np.inf))
+
+
 def not_hu(path: Path, low: float, high: float) -> InputError:
+    span = f"run from {low:g} to {high:g}" if low <= high else "are all far below air"
     return InputError(
-        f"{path}: its values run from {low:g} to {high:g}, so they are not Hounsfield units "
-        "(HU), in which air is -1000"
+        f"{path}: its values {span}, so they are not Hounsfield units (HU), in which air is -1000"
     )

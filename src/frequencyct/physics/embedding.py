@@ -15,7 +15,7 @@ Mask = NDArray[np.bool_]
 
 PADDING_HU = -2000.0
 """At and below this, a value is a marker and not a measurement."""
-_BELOW_AIR_HU = -1400.0  # Air's noise stays above it; the mildest padding in use, -1500, does not.
+BELOW_AIR_HU = -1400.0  # Air's noise stays above it; the mildest padding in use, -1500, does not.
 _FADE = 5  # Pixels over which an image's cut edge fades to air.
 _STRONG_EDGE_HU = 100  # The least rise over three pixels of a smoothed image.
 _BODY_HU = -500
@@ -67,7 +67,7 @@ def from_border(mask: Mask) -> Mask:
 
 def padding(hu: Array) -> Mask:
     """Where one slice holds a marker, usually for what lies outside the field of view."""
-    return (hu <= PADDING_HU) | from_border(hu < _BELOW_AIR_HU)
+    return (hu <= PADDING_HU) | from_border(hu < BELOW_AIR_HU)
 
 
 def blank(hu: Array) -> Mask:

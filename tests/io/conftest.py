@@ -1,0 +1,118 @@
+import os
+from pathlib import Path
+
+import numpy as np
+import pytest
+from pydicom import Dataset, uid
+from pydicom.dataset import FileMetaDataset
+
+from frequencyct.cli import main
+
+NAME, IDENTIFIER = "Unmistakable^Surname", "ID9081726354"
+
+
+def _slice(hu, z=0.0, intercept=-1024, slope=1, **attributes):
+    dataset = Dataset()
+    dataset.file_meta = FileMetaDataset()
+    dataset.file_meta.TransferSyntaxUID = uid.ExplicitVRLittleEndian
+    dataset.set_pixel_data(np.rint((hu - intercept) / slope).astype(np.int16), "MONOCHROME2", 16)
+    dataset.update(
+        {
+            "SOPClassUID": uid.CTImageStorage,
+            "Modality": "CT",
+            "ImageType": ["ORIGINAL", "PRIMARY", "AXIAL"],
+            "PatientName": NAME,
+            "PatientID": IDENTIFIER,
+            "SeriesDescription": NAME,
+            "StudyInstanceUID": "1.2.3",
+            "SeriesInstanceUID": "1.2.3.4",
+            "SeriesNumber": 2,
+            "PixelSpacing": [4, 4],
+            "ImageOrientationPatient": [1, 0, 0, 0, 1, 0],
+            "ImagePositionPatient": [-10, -20, z],
+            "RescaleIntercept": intercept,
+            "RescaleSlope": slope,
+            **attributes,
+        }
+    )
+    return dataset
+
+
+@pytest.fixture
+def ct_slice():
+    """Makes the data set of a CT image."""
+    return _slice
+
+
+@pytest.fixture
+def write_slice():
+    def write(path, hu, z=0.0, **attributes):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        _slice(hu, z, **attributes).save_as(path, enforce_file_format=True)
+        return path
+
+    return write
+
+
+@pytest.fixture
+def hu():
+    """Three noisy slices of an off-centre body, in whole HU, with more columns than rows."""
+    row, column = np.indices((40, 48))
+    body = np.where(np.hypot((row - 19) / 15, (column - 25) / 19) < 1, 40, -1000)
+    return np.rint(body + np.random.default_rng(0).normal(0, 20, (3, 40, 48))).astype(np.float32)
+
+
+@pytest.fixture
+def series(tmp_path, hu, write_slice):
+    """Those slices as files whose names run against their positions."""
+    for index, image in enumerate(hu):
+        write_slice(tmp_path / "series" / f"I{9 - index}", image, 2.5 * index)
+    return tmp_path / "series"
+
+
+@pytest.fixture
+def private():
+    """Asserts that some bytes or text do not name the patient."""
+
+    def check(content):
+        raw = content.encode() if isinstance(content, str) else content
+        assert not any(word.encode() in raw for word in (*NAME.split("^"), IDENTIFIER))
+
+    return check
+
+
+@pytest.fixture
+def run():
+    def denoise(source, output, *options, method="fbp"):
+        arguments = ["denoise", source, output, "--method", method, "-q", *options]
+        assert main(list(map(str, arguments))) == 0
+        return output
+
+    return denoise
+
+
+@pytest.fixture
+def refusal(tmp_path, capfd, private):
+    """Runs a command that must exit with 2 and change nothing, and returns its message."""
+
+    def contents():
+        return {path: path.is_file() and path.read_bytes() for path in tmp_path.rglob("*")}
+
+    def refuse(source, *options, output=None):
+        before = contents()
+        arguments = ["denoise", source, output or tmp_path / "new/out.h5", "--method", "fbp"]
+        assert main(list(map(str, [*arguments, "-q", *options]))) == 2
+        assert contents() == before
+        message = capfd.readouterr().err
+        private(message)
+        assert str(tmp_path) in message or str(source) in message
+        return message.replace(str(tmp_path), "")
+
+    return refuse
+
+
+@pytest.fixture
+def real_data():
+    if not os.environ.get("FREQUENCYCT_TEST_DATA"):
+        pytest.skip("FREQUENCYCT_TEST_DATA is not set")
+    return Path(os.environ["FREQUENCYCT_TEST_DATA"])
