@@ -63,12 +63,16 @@ class Mayo2016(public.Public):
         """Its link is undocumented, so a study never depends on it answering."""
         if self._copy(site).exists():
             return None
-        if all(self.receipt(case, site).exists() for case in self.cases(site)):
+        if all(self._mark(case, site).exists() for case in self.cases(site)):
             return None
         return (
             "Mayo 2016 has not been downloaded. The download target tries its direct link; "
             "or fetch full_3mm.zip from the AAPM and name it as the data set's archive."
         )
+
+    def download(self, case: Case, site: Site) -> None:
+        super().download(case, site)
+        self._mark(case, site).touch()
 
     def size(self, cases: list[Case], site: Site) -> public.Size:
         counts = [case.spec["instances"] for case in cases]
@@ -100,6 +104,10 @@ class Mayo2016(public.Public):
         if len({instance - number for instance, number in zip(found, numbers, strict=True)}) > 1:
             raise InputError(f"{files[0]}: the archive's names are not in the order of its slices")
         return from_full_dose(hu, pixel_mm, site, numbers, scored)
+
+    def _mark(self, case: Case, site: Site) -> Path:
+        """Unlike the receipt, it stays while the workflow repeats a download job."""
+        return self.receipt(case, site).with_suffix(".fetched")
 
     def _copy(self, site: Site) -> Path:
         if self.archive is None:

@@ -46,6 +46,7 @@ _CREDITS = {
     ],
 }
 _SAME_PLACE_MM = 0.05
+_PREPARED_PAIR_BYTES = 13_000_000  # A sinogram and two images, on a grid that covers the corners.
 
 
 class SeriesPin(Pin):
@@ -101,7 +102,8 @@ class IdcSeries(public.Public):
         slices = sum(len(spread(count, self.slices, self.neighbours)[1]) for count in counts)
         files = doses * slices * public.SLICE_BYTES
         headers = doses * sum(counts) * public.HEADER_BYTES
-        return public.Size(files + headers, files, slices * public.prepared_bytes(site))
+        each = _PREPARED_PAIR_BYTES if doses == 2 else public.prepared_bytes(site)
+        return public.Size(files + headers, files, slices * each)
 
     def fetch(self, case: Case, site: Site) -> tuple[Chosen, list[Path]]:
         """The full-dose slices, and any low-dose slices at the same positions."""

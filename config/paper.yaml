@@ -1,0 +1,66 @@
+# The paper's four data sets and three more, at the methods' published budgets: a job for GPUs.
+# The download_size target says what it fetches. docs/datasets.md explains the data sets, and
+# config/README.md every other key.
+study: paper
+budget: published
+
+# `patients` takes so many of each split from the top of the table; `slices` is per patient.
+datasets:
+  mayo-2020:
+    source: mayo-2020
+    table: config/mayo-2020.tsv
+    patients: {train: 10, tune: 4, test: 10}
+    slices: 4
+  mayo-2016:
+    source: mayo-2016
+    table: config/mayo-2016.tsv
+    slices: 4
+  # LoDoPaB-CT is made of LIDC-IDRI patients and does not say which, so both are only tested on.
+  lidc-idri:
+    source: lidc-idri
+    table: config/lidc-idri.tsv
+    patients: {test: 10}
+    slices: 4
+  ctspine1k:
+    source: ctspine1k
+    table: config/ctspine1k.tsv
+    patients: {train: 10, test: 10}
+    slices: 4
+  mayo-2020-pairs:
+    source: mayo-2020-pairs
+    table: config/mayo-2020.tsv
+    patients: {train: 10, test: 10}
+    slices: 4
+  lodopab:
+    source: lodopab
+    patients: {test: 10}
+    slices: 4
+  2detect:
+    source: 2detect
+    table: config/2detect.tsv
+    patients: {test: 7}
+    slices: 2
+  phantom: {source: phantom}
+
+methods:
+  fbp: {doses: all}
+  fbp-hann: {doses: all, tune_each_dose: true}
+  sinogram-gaussian: {doses: all, tune_each_dose: true}
+  bm3d:
+  bm3d-psd:
+  blind2unblind:
+  neighbor2neighbor:
+  noisier2noise:
+  noise2sim:
+  noise2detail:
+  zs-n2n:
+  pixel2pixel:
+  noise2void:
+  noise2inverse:
+  pwls-tv:
+  frequencyct: {doses: all}
+
+ablations: config/ablations.yaml
+convergence: {factors: [4, 16], zero_step: true}
+
+resources: {train_minutes: 240, train_mem_mb: 8000, denoise_minutes: 120, denoise_mem_mb: 4000}

@@ -1,0 +1,15 @@
+import sys
+from pathlib import Path
+
+from frequencyct.pipeline.datasets.downloads import planned
+from frequencyct.pipeline.study.config import load_study
+from frequencyct.scan import InputError
+
+study = load_study(snakemake.config)
+dataset, case = planned(study.datasets, study)[Path(snakemake.output.receipt)]
+try:
+    dataset.download(case, study)
+except InputError as error:
+    # What to fetch by hand belongs on the screen, not only in a log.
+    Path(snakemake.log[0]).write_text(f"{error}\n")
+    sys.exit(f"Error: {error}")
