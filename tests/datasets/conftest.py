@@ -11,6 +11,7 @@ import threading
 import uuid
 import zipfile
 from collections import defaultdict, deque
+from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -53,7 +54,8 @@ class Handler(BaseHTTPRequestHandler):
         self.end_headers()
         sent = {"truncate": len(body) // 2, "stall": len(body) // 2, "empty": 0}.get(fault)
         host.sent += len(body[:sent])
-        self.wfile.write(body[:sent])
+        with suppress(ConnectionError):  # A client may hang up on an answer that it refuses.
+            self.wfile.write(body[:sent])
         if fault == "stall":
             host.closing.wait()
 

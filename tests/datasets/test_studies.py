@@ -1,13 +1,14 @@
 """Whole studies, with every host replaced by a stand-in."""
 
 import csv
-import json
+import re
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 import yaml
+from pypdf import PdfReader
 
 from frequencyct.pipeline.study.config import load_study
 
@@ -41,7 +42,8 @@ def snakemake(tmp_path):
         done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
         output = done.stdout + done.stderr
         logs = [log.read_text() for log in tmp_path.glob("results/*/logs/**/*.log")]
-        assert done.returncode == 0, "\n".join([output[-3000:], *filter(None, logs)])
+        errors = [text[-3000:] for text in logs if "Error" in text]
+        assert done.returncode == 0, "\n".join([output[-6000:], *errors])
         return output
 
     return run
@@ -128,3 +130,8 @@ def test_a_shrunken_paper_runs_to_its_pdf(snakemake, host, s3_site, pin, write_t
     # The stand-ins' low dose is 30 HU of noise, in a range of 2000, less what clipping removes.
     assert 36 < float(plain["mayo-2020-pairs"]["psnr"]) < 39
     assert float(plain["lodopab"]["psnr"]) > 35
+    text = "".join(page.extract_text() for page in PdfReader(results / "paper.pdf").pages)
+    text = re.sub(r"\W", "", text).lower()
+    for dataset in load_study(config).datasets.values():
+        for credit in dataset.credits():
+            assert all(re.sub(r"\W", "", part).lower() in text for part in credit), credit

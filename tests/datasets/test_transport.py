@@ -111,7 +111,11 @@ def test_only_the_wanted_members_are_fetched_and_then_need_no_host(host, archive
     assert [path.read_bytes() for path in paths] == [CONTENT[7 << 17 :], CONTENT[: 1 << 17]]
     assert host.sent < 0.26 * len(CONTENT)
     host.files.clear()
+    for lock in paths[0].parent.glob(".*.lock"):
+        lock.unlink()
+    changed = paths[0].parent.stat().st_mtime_ns
     assert archive().extract(names) == paths
+    assert paths[0].parent.stat().st_mtime_ns == changed, "a full cache may be read-only"
 
 
 def test_a_damaged_member_is_never_used(host, archive):

@@ -13,7 +13,7 @@ from zipfile import BadZipFile, ZipExtFile, ZipFile, ZipInfo
 
 from frequencyct.io.atomic import atomic
 from frequencyct.io.download.listing import remembered
-from frequencyct.io.download.transport import Client, DownloadError, locked, partial
+from frequencyct.io.download.transport import Client, DownloadError, ensure, partial
 
 _DAMAGE = (BadZipFile, EOFError, NotImplementedError, struct.error, zlib.error)
 _LOCAL_HEADER = struct.Struct("<26xHH")  # Ends in the lengths of the name and the extra field.
@@ -88,16 +88,14 @@ class Archive:
                 return False
             return True
 
-        with locked(path):
-            if path.exists() and _crc(path) == member.crc:
-                return path
-            path.unlink(missing_ok=True)
+        def fetch() -> None:
             if self._copy.exists():
                 _unpack(member, self._copy, member.start, path)
             else:
                 span = range(member.start, member.stop)
                 self._client.resume(self._url, partial(path), span, unpacks).unlink()
-        return path
+
+        return ensure(path, lambda file: _crc(file) == member.crc, fetch)
 
 
 def _list(file: "Path | _Remote") -> list[Member]:

@@ -1,14 +1,13 @@
 """What a host said it holds, kept so that the cache can be used without a network."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
 from pydantic import TypeAdapter, ValidationError
 
 from frequencyct.io.atomic import atomic
-from frequencyct.io.download.transport import locked
+from frequencyct.io.download.transport import ensure
 
 ItemT = TypeVar("ItemT")
 
@@ -16,10 +15,17 @@ ItemT = TypeVar("ItemT")
 def remembered(path: Path, item: type[ItemT], ask: Callable[[], list[ItemT]]) -> list[ItemT]:
     """The list at `path`. Where that is absent or damaged, `ask` makes it anew."""
     adapter = TypeAdapter(list[item])  # type: ignore[valid-type]
-    with locked(path):
-        with suppress(FileNotFoundError, ValidationError):
-            return adapter.validate_json(path.read_bytes())
-        items = ask()
+
+    def sound(file: Path) -> bool:
+        try:
+            adapter.validate_json(file.read_bytes())
+        except ValidationError:
+            return False
+        return True
+
+    def write() -> None:
+        content = adapter.dump_json(ask())
         with atomic(path) as scratch:
-            scratch.write_bytes(adapter.dump_json(items))
-        return items
+            scratch.write_bytes(content)
+
+    return adapter.validate_json(ensure(path, sound, write).read_bytes())

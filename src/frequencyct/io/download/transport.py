@@ -70,11 +70,10 @@ class Client:
         def sound(file: Path) -> bool:
             return file.stat().st_size == size and md5 in (None, _md5(file))
 
-        with locked(path):
-            if not (path.exists() and sound(path)):
-                path.unlink(missing_ok=True)
-                self.resume(url, partial(path), range(size), sound).replace(path)
-        return path
+        def fetch() -> None:
+            self.resume(url, partial(path), range(size), sound).replace(path)
+
+        return ensure(path, sound, fetch)
 
     def resume(self, url: str, part: Path, span: range, sound: Callable[[Path], bool]) -> Path:
         """Complete `part` with these bytes. If it is then not `sound`, start over, once."""
@@ -147,7 +146,15 @@ def partial(path: Path) -> Path:
     return path.with_name(f"{path.name}.part")
 
 
-def locked(path: Path) -> FileLock:
-    """Keeps other jobs, of any study, from writing `path` at the same time."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    return FileLock(path.with_name(f".{path.name}.lock"))
+def ensure(path: Path, sound: Callable[[Path], bool], make: Callable[[], None]) -> Path:
+    """`make` the file unless it is there and sound, one job of any study at a time.
+
+    Using a sound file takes no lock, so a full cache may be read-only.
+    """
+    if not (path.exists() and sound(path)):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(path.with_name(f".{path.name}.lock")):
+            if not (path.exists() and sound(path)):
+                path.unlink(missing_ok=True)
+                make()
+    return path

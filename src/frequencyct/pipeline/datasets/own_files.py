@@ -108,7 +108,8 @@ class OwnFiles(Dataset):
                 # The grid covers the corners, and the detector grows with it at the same pitch.
                 grid = embed(hu)
                 channels = round(site.protocol.channels * grid.shape[-1] / max(source.shape))
-                wider = Site(protocol=site.protocol.model_copy(update={"channels": channels}))
+                protocol = site.protocol.model_copy(update={"channels": channels})
+                wider = site.model_copy(update={"protocol": protocol})
                 prepared = from_full_dose(grid, source.pixel_mm, wider, numbers, scored)
                 return prepared._replace(field_of_view=source.shape)
             full = None

@@ -34,6 +34,8 @@ class Table(public.Public):
     table: Path
 
     def cases(self, site: Site) -> list[Case]:
+        if site.data_folder and not site.data_folder.expanduser().is_dir():
+            raise InputError(f"{site.data_folder}: the data_folder is not a folder")
         series: dict[str, list[Row]] = {}
         for row in sorted(self._rows, key=lambda row: (row.patient, row.series_uid)):
             series.setdefault(row.series_uid, []).append(row)
@@ -105,8 +107,6 @@ class Table(public.Public):
 
     def _likely_files(self, case: Case, folder: Path) -> list[Path]:
         """Where the `file` column points, if the folder is at any level of those paths."""
-        if not folder.is_dir():
-            raise InputError(f"{folder}: the data_folder is not a folder")
         wanted, found = set(_uids(case)), []
         for row in self._rows:
             if row.sop_instance_uid in wanted:
