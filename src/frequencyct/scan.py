@@ -69,6 +69,19 @@ class Scan:
         return attenuation if self.mu_water is None else to_hu(attenuation, self.mu_water)
 
 
+@dataclass(frozen=True, eq=False, kw_only=True)
+class LabelledScan(Scan):
+    """A training patient's scan with its full-dose images. Only supervised methods get one."""
+
+    reference: Array
+    """Attenuation (slice, row, column)."""
+    window_hu: tuple[float, float] | None = None
+    """The centre and width of the display window in its DICOM header."""
+
+    def take(self, indices: list[int]) -> Self:
+        return replace(super().take(indices), reference=self.reference[indices])
+
+
 def derive_seed(*names: object) -> int:
     """A seed that depends on these names alone, not on order of work, batching or process."""
     digest = hashlib.sha256("\0".join(map(str, names)).encode()).digest()

@@ -13,8 +13,8 @@ from frequencyct.scan import InputError, Scan
 
 Domain = Literal["sinogram", "image"]
 Budget = Literal["quick", "published"]
-Regime = Literal["slice", "scan", "dataset"]
-Role = Literal["control", "subject", "baseline", "peer"]
+Regime = Literal["slice", "scan", "dataset", "supervised"]
+Role = Literal["control", "subject", "baseline", "peer", "related", "extension"]
 State = Mapping[str, Any]
 """What a fit leaves: named tensors, such as a network's `state_dict()`."""
 
@@ -39,7 +39,8 @@ class Method(ABC, Generic[S]):
     role: ClassVar[Role] = "peer"
     """`baseline` is kept for those of the FrequencyCT paper; a `control` is a plain filter."""
     regime: ClassVar[Regime] = "slice"
-    """Fitted to each slice, to all of a scan's slices, or to other patients' noisy scans."""
+    """Fitted to each slice, to all of a scan's slices, or to other patients' noisy scans. A
+    `supervised` method is fitted to other patients' `LabelledScan`s."""
     uses_noise_model: ClassVar[bool] = False
     needs_neighbours: ClassVar[bool] = False
     published: ClassVar[Mapping[str, Any]] = {}

@@ -1,4 +1,4 @@
-"""The networks that the methods train. Each maps (batch, 1, row, column) to the same shape."""
+"""The networks that the methods train. Each keeps the rows and columns of its input."""
 
 from collections.abc import Sequence
 from itertools import pairwise
@@ -48,25 +48,26 @@ def _convolutions(widths: Sequence[int], slope: float, norm: bool = False) -> nn
     return nn.Sequential(*parts)
 
 
-def _fill(x: Tensor, multiple: int) -> Tensor:
+def fill(x: Tensor, multiple: int) -> Tensor:
+    """Padded at the bottom and the right, so that it can be halved often enough."""
     return F.pad(x, (0, -x.shape[-1] % multiple, 0, -x.shape[-2] % multiple), mode="replicate")
 
 
 class UNet(nn.Module):
     """Ronneberger et al.'s: two 3×3 layers a level, with the width doubling at each pooling."""
 
-    def __init__(self, channels: int, depth: int, norm: bool) -> None:
+    def __init__(self, channels: int, depth: int, norm: bool, inputs: int = 1) -> None:
         super().__init__()
-        widths = [channels * 2**level for level in range(depth + 1)]
+        widths = [min(channels * 2**level, 512) for level in range(depth + 1)]
         self.down = nn.ModuleList(
-            _convolutions([a, b, b], 0, norm) for a, b in pairwise([1, *widths])
+            _convolutions([a, b, b], 0, norm) for a, b in pairwise([inputs, *widths])
         )
         self.enlarge = nn.ModuleList(nn.ConvTranspose2d(b, a, 2, 2) for a, b in pairwise(widths))
-        self.up = nn.ModuleList(_convolutions([b, a, a], 0, norm) for a, b in pairwise(widths))
+        self.up = nn.ModuleList(_convolutions([2 * a, a, a], 0, norm) for a in widths[:-1])
         self.out = nn.Conv2d(channels, 1, 1)
 
     def forward(self, x: Tensor) -> Tensor:
-        skips = [self.down[0](_fill(x, 2 ** len(self.up)))]
+        skips = [self.down[0](fill(x, 2 ** len(self.up)))]
         for block in self.down[1:]:
             skips.append(block(F.max_pool2d(skips[-1], 2)))
         h = skips.pop()
@@ -102,7 +103,7 @@ class Noise2NoiseUNet(nn.Module):
         )
 
     def forward(self, x: Tensor) -> Tensor:
-        skips = [_fill(x, 2 ** len(self.down))]
+        skips = [fill(x, 2 ** len(self.down))]
         for block in self.down:
             skips.append(F.max_pool2d(block(skips[-1]), 2))
         h = self.bottom(skips.pop())

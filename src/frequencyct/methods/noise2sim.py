@@ -26,7 +26,7 @@ class Noise2SimSettings(NetworkSettings):
     steps: NonNegativeInt = 600
     depth: PositiveInt = 2
     threshold_hu: PositiveFloat = 30.0
-    window: PositiveInt = 15
+    window: PositiveInt = 5
     """Of the search for look-alikes in a lone slice. The authors search the whole image."""
 
 

@@ -1,7 +1,7 @@
-import torch
 from pydantic import Field, NonNegativeInt, PositiveInt
 from torch import Tensor, nn
 
+from frequencyct.methods.blind_spots import hide, masked_error
 from frequencyct.methods.network_method import DOMAIN_SEARCH, NetworkMethod, NetworkSettings
 from frequencyct.methods.networks import UNet
 from frequencyct.methods.training import ADAM_BETAS
@@ -13,17 +13,6 @@ class Noise2VoidSettings(NetworkSettings):
     depth: PositiveInt = 2
     masked: float = Field(0.05, gt=0, le=1)
     """The fraction of pixels that are hidden, and so scored."""
-
-
-def hide(batch: Tensor, fraction: float) -> tuple[Tensor, Tensor]:
-    """The batch with some pixels replaced by a random one of their 5×5 window, and which."""
-    rows, columns = batch.shape[2:]
-    down, right = torch.randint(-2, 3, (2, *batch.shape), device=batch.device)
-    row = (torch.arange(rows, device=batch.device)[:, None] + down).clamp(0, rows - 1)
-    column = (torch.arange(columns, device=batch.device) + right).clamp(0, columns - 1)
-    near = batch.flatten(2).gather(2, (row * columns + column).flatten(2)).view_as(batch)
-    mask = torch.rand_like(batch) < fraction
-    return torch.where(mask, near, batch), mask
 
 
 class Noise2Void(NetworkMethod[Noise2VoidSettings]):
@@ -54,4 +43,4 @@ class Noise2Void(NetworkMethod[Noise2VoidSettings]):
 
     def loss(self, network: nn.Module, batch: Tensor, progress: float) -> Tensor:
         hidden, mask = hide(batch, self.settings.masked)
-        return ((network(hidden) - batch).square() * mask).sum() / mask.sum().clamp(min=1)
+        return masked_error(network(hidden), batch, mask)

@@ -1,0 +1,19 @@
+"""Noise2Void's masking, which SSWL-IDN's comparison uses too."""
+
+import torch
+from torch import Tensor
+
+
+def hide(batch: Tensor, fraction: float) -> tuple[Tensor, Tensor]:
+    """The batch with some pixels replaced by a random one of their 5×5 window, and which."""
+    rows, columns = batch.shape[2:]
+    down, right = torch.randint(-2, 3, (2, *batch.shape), device=batch.device)
+    row = (torch.arange(rows, device=batch.device)[:, None] + down).clamp(0, rows - 1)
+    column = (torch.arange(columns, device=batch.device) + right).clamp(0, columns - 1)
+    near = batch.flatten(2).gather(2, (row * columns + column).flatten(2)).view_as(batch)
+    mask = torch.rand_like(batch) < fraction
+    return torch.where(mask, near, batch), mask
+
+
+def masked_error(output: Tensor, noisy: Tensor, mask: Tensor) -> Tensor:
+    return ((output - noisy).square() * mask).sum() / mask.sum().clamp(min=1)

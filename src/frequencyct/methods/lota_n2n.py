@@ -1,0 +1,72 @@
+"""LoTA-N2N, as we read its abstract. The cell size, the weight and the schedule are ours."""
+
+import copy
+from collections.abc import Sequence
+
+import torch
+import torch.nn.functional as F
+from pydantic import NonNegativeFloat, NonNegativeInt, PositiveInt
+from torch import Tensor, nn
+
+from frequencyct.methods.base import State
+from frequencyct.methods.diagonal_pairs import diagonal_halves, diagonal_loss
+from frequencyct.methods.network_method import NetworkMethod, NetworkSettings
+from frequencyct.methods.networks import plain_cnn
+from frequencyct.methods.training import ADAM_BETAS, WHOLE, seeded
+from frequencyct.scan import Scan
+
+
+class LotaSettings(NetworkSettings):
+    steps: NonNegativeInt = 400
+    """For each of the two stages."""
+    channels: PositiveInt = 32
+    cell: PositiveInt = 8
+    weight: NonNegativeFloat = 0.5
+
+
+def local_trace(error: Tensor, residual: Tensor, cell: int) -> Tensor:
+    """The absolute inner product in each cell, so that cells of opposite sign cannot cancel."""
+    return F.avg_pool2d(error * residual, cell, ceil_mode=True).abs().mean()
+
+
+class LotaN2n(NetworkMethod[LotaSettings]):
+    """ZS-N2N, then a local penalty on errors that follow the target's noise (an interpretation)."""
+
+    name = "lota-n2n"
+    label = "LoTA-N2N"
+    citation = "Hu, Xia, Liu et al., arXiv:2607.24135"
+    role = "related"
+    settings_class = LotaSettings
+    # ZS-N2N's, since the authors' own are unknown.
+    published = dict(
+        scaling="range",
+        channels=48,
+        steps=2000,
+        batch=1,
+        patch=WHOLE,
+        learning_rate=1e-3,
+        schedule="halving",
+        halvings=(0.5,),
+        betas=ADAM_BETAS,
+    )
+    _teacher: nn.Module | None = None
+
+    def body(self) -> nn.Module:
+        return plain_cnn(self.settings.channels, 2)
+
+    def loss(self, network: nn.Module, batch: Tensor, progress: float) -> Tensor:
+        total = diagonal_loss(network, batch, batch)
+        if self._teacher is None:
+            return total
+        first, second = diagonal_halves(batch)
+        sources, targets = torch.cat([first, second]), torch.cat([second, first])
+        proxy = self._teacher(sources)
+        trace = local_trace(network(sources) - proxy, targets - proxy, self.settings.cell)
+        return total + self.settings.weight * trace
+
+    def fit(self, scans: Sequence[Scan]) -> State:
+        with seeded(self.seed):
+            network, images, self._teacher = self.network(), [self.layers(scans[0], 0)], None
+            self.fit_network(network, images, scans)
+            self._teacher = copy.deepcopy(network).requires_grad_(False)
+            return self.fit_network(network, images, scans)
