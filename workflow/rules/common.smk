@@ -4,8 +4,9 @@ from pathlib import Path
 from frequencyct.pipeline.devices import visible_gpus
 from frequencyct.pipeline.study.config import load_study, read_yaml
 from frequencyct.pipeline.study.description import describe
+from frequencyct.pipeline.study.examples import examples, files_of, first_cases
 from frequencyct.pipeline.study.fingerprint import code_digest, imported_digest
-from frequencyct.pipeline.study.plan import GIVEN, Comparison, Plan
+from frequencyct.pipeline.study.plan import Comparison, Plan
 from frequencyct.scan import InputError, derive_seed
 
 ROOT = Path(workflow.snakefile).parents[2]
@@ -27,7 +28,7 @@ except InputError as error:
     print(f"Error: {error}", file=sys.stderr)
     sys.exit(2)
 
-OUT = STUDY.folder
+OUT, REFERENCE = STUDY.folder, ROOT / "results/reference"
 GPUS = [] if STUDY.resources.device == "cpu" else visible_gpus()
 if GPUS:
     workflow.register_resource("gpu", len(GPUS) * STUDY.resources.jobs_per_gpu)

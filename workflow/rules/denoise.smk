@@ -1,5 +1,7 @@
 import re
 
+from frequencyct.pipeline.study.plan import LABELLED_SET
+
 USE_GPU = int(bool(GPUS) or STUDY.resources.device == "cuda")
 LEARNED = [re.escape(name) for name, v in PLAN.variants.items() if v.method.learned()]
 
@@ -10,6 +12,11 @@ rule train:
         scans=lambda w: [
             PLAN.scan(w.dataset, case, w.acquisition)
             for case in PLAN.group_cases(w.dataset, w.group)
+        ],
+        references=lambda w: [
+            PLAN.case_file(w.dataset, case, "reference.h5")
+            for case in PLAN.group_cases(w.dataset, w.group)
+            if w.group == LABELLED_SET
         ],
     output:
         model=PLAN.model("{dataset}", "{group}", "{acquisition}", "{variant}"),

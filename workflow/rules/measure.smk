@@ -65,8 +65,8 @@ rule describe:
 rule measure_variance:
     """Noise variance against line integral, in one scan of each data set."""
     input:
-        scans=[PLAN.scan(d, c, PLAN.main_acquisition(d)) for d, c in PLAN.first_cases()],
-        sources=[PLAN.case_file(d, c, "source.h5") for d, c in PLAN.first_cases()],
+        scans=[PLAN.scan(d, c, PLAN.main_acquisition(d)) for d, c in first_cases(PLAN)],
+        sources=[PLAN.case_file(d, c, "source.h5") for d, c in first_cases(PLAN)],
     output:
         table=OUT / "variance.csv",
     log:
@@ -75,7 +75,7 @@ rule measure_variance:
     conda:
         "../../envs/environment.yaml"
     params:
-        datasets=[dataset for dataset, _ in PLAN.first_cases()],
+        datasets=[dataset for dataset, _ in first_cases(PLAN)],
         code=script_code("measure_variance"),
     script:
         "../scripts/measure_variance.py"

@@ -1,9 +1,9 @@
+import json
 from pathlib import Path
 
 from frequencyct.io.atomic import atomic
 from frequencyct.io.provenance import environment
 from frequencyct.pipeline.study.job import start_job
-import json
 
 start_job(snakemake)
 study = json.loads(snakemake.params.description) | {"environment": environment()}

@@ -4,6 +4,7 @@ from frequencyct.pipeline.study.fitting import train_model
 from frequencyct.pipeline.study.job import job_device, start_job
 
 start_job(snakemake)
-scans, params = [Path(scan) for scan in snakemake.input.scans], snakemake.params
+given, params = snakemake.input, snakemake.params
+files = [list(map(Path, paths)) for paths in (given.scans, given.references)]
 with job_device(snakemake) as device:
-    train_model(scans, Path(snakemake.output.model), params.recipe, params.code, device)
+    train_model(*files, Path(snakemake.output.model), params.recipe, params.code, device)

@@ -7,12 +7,14 @@ import h5py
 import numpy as np
 
 from frequencyct.evaluation.regions import Square
+from frequencyct.io.scanfile import read_scan
 from frequencyct.physics.geometry import Array
-from frequencyct.scan import InputError
+from frequencyct.physics.units import to_attenuation
+from frequencyct.scan import InputError, LabelledScan
 
 
 class Reference(NamedTuple):
-    """What measuring knows of a case's scored slices. No method reads this."""
+    """What measuring, and supervised training, know of a case's scored slices."""
 
     image: Array | None
     numbers: list[int]
@@ -24,6 +26,7 @@ class Reference(NamedTuple):
     in_hu: bool
     regions: list[list[list[float]]]
     """Each slice's signal and background squares."""
+    window_hu: tuple[float, float] | None = None
 
     def crop(self, image: Array) -> Array:
         """The part that is scored, where the grid pads the data."""
@@ -47,6 +50,15 @@ def read_reference(path: Path) -> Reference:
     with h5py.File(path, "r") as file:
         small = {key: np.asarray(file[key]).tolist() for key in file if key != "image"}
         return Reference(file["image"][:] if "image" in file else None, **small)
+
+
+def read_labelled(scan: Path, reference: Path) -> LabelledScan:
+    known = read_reference(reference)
+    noisy = read_scan(scan, known.indices)
+    if known.image is None:
+        raise InputError("a supervised method needs training patients that have a reference")
+    clean = known.image if noisy.mu_water is None else to_attenuation(known.image, noisy.mu_water)
+    return LabelledScan(**vars(noisy), reference=clean, window_hu=known.window_hu)
 
 
 def read_images(path: Path, reference: Reference) -> Array:

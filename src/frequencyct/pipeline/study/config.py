@@ -43,6 +43,10 @@ class MethodEntry(Strict):
     """These override the tuned settings and the budget."""
     tune_each_dose: bool = False
     """For a filter whose strength does not follow the noise by itself."""
+    longer: bool = True
+    """Whether it also runs at the `convergence` factors."""
+    datasets: tuple[Name, ...] | None = None
+    """By default, all of them."""
 
 
 _Entry = Annotated[
@@ -68,6 +72,25 @@ class External(Strict):
     """Laid out like the study's `scans/`, each file holding `/image` in the reference's units."""
     label: Label | None = None
     doses: Literal["main", "all"] = "main"
+
+
+class Hypothesis(Strict):
+    """A related system's claim that one variant has a higher PSNR than another."""
+
+    system: Label
+    claim: Annotated[str, Field(pattern=r"^\w[^\n\r]{0,199}$")]
+    first: Name
+    second: Name
+    patients: tuple[str, ...] = ()
+    """By default, all test patients of the main data set."""
+
+
+class Experiments(Strict):
+    cameraman_photons: tuple[PositiveFloat, ...] = ()
+    """PARM against Noise2Void on a photograph, at each of these mean counts."""
+    cameraman_draws: int = Field(3, ge=1, le=100)
+    spectra: bool = False
+    """SCoRe's samples against raw ones. It needs `score` under `methods`."""
 
 
 class Convergence(Strict):
@@ -134,6 +157,8 @@ class Study(Site):
     ] = {}
     """Or the path of a file that holds them."""
     external: dict[Name, External] = {}
+    hypotheses: tuple[Hypothesis, ...] = ()
+    experiments: Experiments = Experiments()
     convergence: Convergence = Convergence()
     tuning: Tuning = Tuning()
     regions: dict[str, Regions] = {}
@@ -155,6 +180,13 @@ class Study(Site):
         for name, ablation in self.ablations.items():
             if ablation.of not in self.methods:
                 raise ValueError(f"ablations.{name}.of: {ablation.of!r} is not under methods")
+        for name, entry in self.methods.items():
+            if unknown := set(entry.datasets or ()) - set(self.datasets):
+                raise ValueError(f"methods.{name}.datasets: there is no {min(unknown)!r}")
+            if entry.datasets is not None and name in ("fbp", "frequencyct"):
+                raise ValueError(f"methods.{name}.datasets: {name} runs on every data set")
+        if self.experiments.spectra and "score" not in self.methods:
+            raise ValueError("experiments.spectra: score is not under methods")
         for key in self.regions:
             if key.partition("/")[0] not in self.datasets:
                 raise ValueError(f"regions: {key!r} does not start with one of the datasets")

@@ -74,6 +74,8 @@ def describe(plan: Plan) -> dict[str, Any]:
             include={"study", "seed", "budget", "doses", "main_dose", "draws", "protocol"},
         ),
         "simulator": simulator(),
+        "hypotheses": [claim.model_dump() for claim in study.hypotheses],
+        "experiments": bool(study.experiments.cameraman_photons or study.experiments.spectra),
         "main": plan.main,
         "datasets": datasets,
         "variants": variants

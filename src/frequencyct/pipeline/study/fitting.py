@@ -1,4 +1,4 @@
-"""The jobs that run a method. They read noisy scans only, and resume where they were stopped."""
+"""The jobs that run a method. They resume where they were stopped."""
 
 import json
 import resource
@@ -29,14 +29,25 @@ def _peak_mb() -> float:
 
 
 def train_model(
-    scans: Sequence[Path], model: Path, recipe: Mapping[str, Any], code: str, device: str
+    scans: Sequence[Path],
+    references: Sequence[Path],
+    model: Path,
+    recipe: Mapping[str, Any],
+    code: str,
+    device: str,
 ) -> None:
-    """Fit the state that a scan's slices, or a data set's patients, share."""
+    """Fit the state that a scan's slices, or a data set's patients, share.
+
+    There are `references` only for a supervised method, and they are other patients'.
+    """
     import torch
 
+    from frequencyct.pipeline.study.case_files import read_labelled
+
     denoiser = _denoiser(recipe, device)
-    progress = Progress(model, recipe, code, device, *map(file_digest, scans))
-    data, start = [read_scan(path) for path in scans], time.perf_counter()
+    progress = Progress(model, recipe, code, device, *map(file_digest, [*scans, *references]))
+    data = list(map(read_labelled, scans, references) if references else map(read_scan, scans))
+    start = time.perf_counter()
     state = denoiser.fit_shared(data, progress.folder / "checkpoint.pt")
     cost = {"training_s": time.perf_counter() - start, "peak_mb": _peak_mb()}
     with atomic(model) as scratch:

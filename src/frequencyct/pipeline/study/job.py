@@ -25,12 +25,13 @@ def start_job(snakemake: Any) -> None:
 @contextmanager
 def job_device(snakemake: Any) -> Iterator[str]:
     """On a workstation, waits for a GPU that no other job holds. SLURM has chosen already."""
-    if not snakemake.resources.get("gpu"):
+    wanted = snakemake.config.get("resources", {})
+    if not snakemake.resources.get("gpu") or wanted.get("device") == "cpu":
         yield "cpu"
     elif "SLURM_JOB_ID" in os.environ or not (visible := visible_gpus()):
         yield choose_device("cuda")
     else:
-        slots = int(snakemake.config.get("resources", {}).get("jobs_per_gpu", 1))
+        slots = int(wanted.get("jobs_per_gpu", 1))
         with free_gpu(visible, slots, Path(tempfile.gettempdir())) as name:
             os.environ["CUDA_VISIBLE_DEVICES"] = name
             yield "cuda"

@@ -1,10 +1,8 @@
 """Which variant runs on which acquisition of which case, and where each file lives."""
 
 from collections.abc import Iterator
-from functools import cached_property
 from dataclasses import asdict
-from itertools import groupby
-from operator import itemgetter
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -17,7 +15,8 @@ from frequencyct.scan import InputError, derive_seed
 GIVEN = "given"
 """The acquisition of a data set that brings its own noise."""
 TRAINING_SET = "_train"
-"""What a model fitted on other patients is filed under. No case can have this name."""
+LABELLED_SET = "_labelled"
+"""What models fitted on other patients are filed under. No case can have these names."""
 
 
 class Acquisition(NamedTuple):
@@ -57,6 +56,9 @@ class Plan:
             for dose in study.doses
             for draw in range(study.draws)
         } | {GIVEN: Acquisition(None)}
+        patients = {self.cases[self.main][case].patient for case in self.split(self.main, "test")}
+        if unknown := {name for claim in study.hypotheses for name in claim.patients} - patients:
+            raise InputError(f"hypotheses: {min(unknown)!r} is not a test patient of {self.main}")
         for key in study.regions:
             dataset, _, case = key.partition("/")
             if case and dataset in self.cases and case not in self.split(dataset, "test"):
@@ -104,9 +106,15 @@ class Plan:
 
     def _cases(self, dataset: str, variant: Variant) -> list[str]:
         known = self.cases[dataset]
+        if dataset not in (self.study.methods[variant.row].datasets or [dataset]):
+            return []
         names = self._tuning_cases if variant.kind == "trial" else self.split(dataset, "test")
         if variant.method.needs_neighbours:
             names = [name for name in names if known[name].neighbours]
+        if variant.method.regime == "supervised":
+            if not self.group_cases(dataset, LABELLED_SET):
+                return []
+            names = [name for name in names if name not in self.group_cases(dataset, LABELLED_SET)]
         if variant.kind == "longer":
             return sorted(names, key=lambda name: not known[name].neighbours)[:1]
         return names
@@ -126,6 +134,8 @@ class Plan:
     def model_group(self, dataset: str, case: str, variant: str) -> str | None:
         """What a variant's shared model is fitted on. Without training patients, the scan."""
         regime = self.variants[variant].method.regime
+        if regime == "supervised":
+            return LABELLED_SET
         if regime == "dataset" and self._has_training_set[dataset]:
             return TRAINING_SET
         return None if regime == "slice" else case
@@ -135,6 +145,16 @@ class Plan:
         return {dataset: bool(self.split(dataset, "train")) for dataset in self.cases}
 
     def group_cases(self, dataset: str, group: str) -> list[str]:
+        if group == LABELLED_SET:
+            # The patient of the first tuning case stays out, to validate on.
+            known, tune = self.cases[dataset], self.split(dataset, "tune")
+            held_out = [
+                known[name].patient
+                for name in (self._tuning_cases if dataset == self.main else tune)[:1]
+            ]
+            return self.split(dataset, "train") + [
+                name for name in tune if known[name].patient not in held_out
+            ]
         return self.split(dataset, "train") if group == TRAINING_SET else [group]
 
     def denoiser(self, dataset: str, case: str, acquisition: str, variant: str) -> dict[str, Any]:
@@ -176,28 +196,6 @@ class Plan:
         """A digest of all that decides a prepared case besides its files and code."""
         settings = self.study.datasets[dataset].model_dump_json()
         return derive_seed(self.cases[dataset][case], settings, self.study.protocol, simulator())
-
-    def shown_cases(self) -> list[tuple[str, str]]:
-        """The data sets and cases that figures show: the main one's first, then the others'."""
-        shown = []
-        for dataset in self.cases:
-            cases = self.split(dataset, "test")
-            marked = [case for case in cases if f"{dataset}/{case}" in self.study.regions]
-            shown += [(dataset, case) for case in marked or cases[:1]]
-        return shown
-
-    def first_cases(self) -> list[tuple[str, str]]:
-        """The first shown case of each data set."""
-        return [next(cases) for _, cases in groupby(self.shown_cases(), itemgetter(0))]
-
-    def shown_images(self, dataset: str, case: str) -> dict[str, Path]:
-        """Every row's image of a case, at the main dose."""
-        acquisition = self.main_acquisition(dataset)
-        return {
-            name: self.image(dataset, case, acquisition, name)
-            for name in (*self.study.methods, *self.study.external)
-            if case in self.comparisons.get(Comparison(dataset, acquisition, name), ())
-        }
 
     def case_file(self, dataset: str, case: str, name: str) -> Path:
         return self.folder / "cases" / dataset / case / name

@@ -74,7 +74,7 @@ def _derived(main: Variant, study: Study) -> Iterator[Variant]:
     if main.method.learned():
         if study.convergence.zero_step:
             yield variant("x0", "zero-step", factor=0, all_doses=False)
-        for factor in study.convergence.factors:
+        for factor in study.convergence.factors if study.methods[main.name].longer else ():
             yield variant(f"x{factor}", "longer", factor=factor, all_doses=False)
     each_dose = study.methods[main.name].tune_each_dose
     for number, trial in enumerate(main.method.search[: study.tuning.trials], 1):
@@ -104,4 +104,7 @@ def study_variants(study: Study) -> dict[str, Variant]:
             if variant.name in variants or variant.name in study.external:
                 raise InputError(f"two variants of the config are both named {variant.name!r}")
             variants[variant.name] = variant
+    for name in (name for claim in study.hypotheses for name in (claim.first, claim.second)):
+        if name not in variants and name not in study.external:
+            raise InputError(f"hypotheses: {name!r} is neither a method nor a METHOD.ABLATION")
     return variants

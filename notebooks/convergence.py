@@ -1,0 +1,48 @@
+# %% [markdown]
+# # Which methods had converged
+#
+# PSNR on one slice as each learned method is given more steps.
+
+# %%
+import pandas as pd
+import seaborn as sns
+
+from frequencyct.evaluation.results import Results
+from frequencyct.plots.style import new_figure, plain_log_axis, save_figure
+
+# %% tags=["parameters"]
+stem = ""
+folder = ""
+
+# %%
+results = Results(folder)
+variants, main = results.study["variants"], results.at_main_dose()
+longer = main[main["kind"] == "longer"]
+slices = longer[["method", "case", "slice", "draw"]].drop_duplicates()
+rows = pd.concat([main[main["kind"] == "method"].merge(slices), longer])
+rows["factor"] = [variants[name]["factor"] for name in rows["variant"]]
+rows["Method"] = rows["method"].map(results.label)
+
+# %%
+figure, axes = new_figure(1, 1, 2.5)
+order = (
+    rows.sort_values("factor").groupby("Method")["psnr"].last().sort_values(ascending=False).index
+)
+sns.lineplot(
+    rows,
+    x="factor",
+    y="psnr",
+    hue="Method",
+    hue_order=order,
+    style="Method",
+    style_order=order,
+    palette="colorblind",
+    markers=True,
+    markersize=6,
+    errorbar=None,
+    ax=axes,
+)
+plain_log_axis(axes, "x", sorted(rows["factor"].unique()))
+axes.set(xlabel=f"Steps, in multiples of the {results.study['budget']} budget", ylabel="PSNR (dB)")
+axes.legend(loc="center left", bbox_to_anchor=(1, 0.5), labelspacing=0.3)
+save_figure(stem, figure)

@@ -1,0 +1,73 @@
+# %% [markdown]
+# # Figure 5: the variance law, and what truncation does to the samples
+#
+# On simulated data, (a) and (b) only check the simulator, which was written to this law.
+
+# %%
+import numpy as np
+import pandas as pd
+import seaborn as sns
+
+from frequencyct.evaluation.variance_law import fit_law, variance_by_thickness
+from frequencyct.plots.banks import example_banks
+from frequencyct.plots.example import Example
+from frequencyct.plots.style import ORANGE, new_figure, save_figure
+
+# %% tags=["parameters"]
+stem = ""
+examples = []
+recipe = {}
+
+# %%
+example = Example(**examples[0])
+law = variance_by_thickness(example.noisy, example.clean if example.noise == "simulated" else None)
+slope, intercept, correlation = fit_law(law)
+banks = example_banks(example.noisy, recipe, samples=8)
+points = np.concatenate([*banks.samples.numpy(), [example.noisy, example.clean]])
+kinds = ["Mask bank"] * 8 + ["Noise bank"] * 8 + ["Noisy scan", example.clean_name]
+
+
+def principal_components(sinograms):
+    """The first two, scaled so that a distance is a root-mean-square difference."""
+    flat = sinograms.reshape(len(sinograms), -1).astype(float)
+    flat -= flat.mean(0)
+    values, vectors = np.linalg.eigh(flat @ flat.T / flat.shape[1])
+    return pd.DataFrame(
+        1000 * (vectors * np.sqrt(values.clip(0)))[:, :-3:-1],
+        columns=["PC 1 × 1000", "PC 2 × 1000"],
+    )
+
+
+# %%
+figure, axes = new_figure(1, 4, 2.1)
+p = law["line_integral"]
+axes[0].plot(p, 1000 * law["variance"], "o")
+axes[0].set(xlabel="Line integral p", ylabel="Variance × 1000", title="(a) Noise variance")
+axes[1].plot(p, np.log(law["variance"]), "o", p, intercept + slope * p, "-")
+axes[1].lines[1].set_color(ORANGE)
+axes[1].set(
+    xlabel="Line integral p",
+    ylabel="ln variance",
+    title=f"(b) Slope {slope:.2f}, r = {correlation:.3f}",
+)
+axes[3].sharex(axes[2])
+axes[3].sharey(axes[2])
+for panel, data, title in [
+    (axes[2], points, "(c) Before truncation"),
+    (axes[3], points.clip(0, banks.clamp), "(d) After truncation"),
+]:
+    components = principal_components(data)
+    sns.scatterplot(
+        components,
+        x=components.columns[0],
+        y=components.columns[1],
+        hue=kinds,
+        style=kinds,
+        s=18,
+        ax=panel,
+    )
+    handles = panel.get_legend_handles_labels()
+    panel.get_legend().remove()
+    panel.set(title=title)
+figure.legend(*handles, loc="outside lower right", ncols=4)
+save_figure(stem, figure)

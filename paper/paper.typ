@@ -1,0 +1,48 @@
+#import "parts.typ": *
+
+#let title = "Does FrequencyCT hold up? An independent replication"
+#set document(title: title, date: none)
+#set page(paper: "a4", margin: (x: 17.5mm, y: 20mm), numbering: "1")
+#set text(size: 10pt)
+#set par(justify: true)
+#set heading(numbering: "1.1")
+#set figure(gap: 0.6em)
+#show figure.where(kind: table): set figure.caption(position: top)
+#show figure.where(kind: table): set block(breakable: true)
+#show figure.caption: it => align(left, text(size: 8.5pt, it))
+#show heading.where(level: 1): set text(size: 12pt)
+#show heading.where(level: 2): set text(size: 10pt)
+
+#align(center)[
+  #text(size: 17pt, weight: "bold", title)
+
+  The frequencyct project · study “#study.study” · #study.budget budget · code
+  #study.environment.code_version
+]
+
+#let with(verdict) = facts.claims.filter(claim => claim.verdict == verdict).len()
+#pad(x: 12mm, y: 2mm)[
+  *Abstract.* FrequencyCT denoises a low-dose CT sinogram with a network that is fitted to that
+  sinogram alone. Its authors released no code, and we had only the paper's abstract, algorithm box
+  and figures, so we rebuilt it from those and ran it beside #counted(rows.filter(v => v.skipped == none).len() - 1, "other method").
+  #if facts.psnr != none [
+    On #counted(facts.patients, "test patient") it reaches #facts.psnr dB (PSNR on #facts.window),
+    #decibels(facts.methods.fbp.lead) #if facts.methods.fbp.lead < 0 [above] else [below] plain
+    filtered back-projection. In the mean, #standing(facts.methods).
+  ]
+  Of #facts.claims.len() claims, our rule finds #with("reproduced") reproduced,
+  #with("not reproduced") not reproduced and #with("undecided") undecided.
+  #if facts.patients < 2 [With one patient this study is a demonstration, and offers no statistics.]
+  The verdicts are on our interpretation of the method, not on its authors' program.
+]
+
+#include "method.typ"
+#include "protocol.typ"
+#include "results.typ"
+
+#{
+  set text(size: 8.5pt)
+  bibliography("references.bib", style: "ieee", title: "References")
+}
+
+#include "supplement.typ"

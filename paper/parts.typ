@@ -1,0 +1,72 @@
+// What the sections share. Whatever is read from the results is set as text, never as markup.
+
+#let study = json("/study.json")
+#let facts = json(bytes(sys.inputs.facts))
+#let pages = json(bytes(sys.inputs.pages))
+#let own = study.variants.frequencyct.settings
+#let rows = study.variants.values().filter(v => v.kind == "method")
+
+#let listed(items) = items.join(", ", last: " and ")
+#let counted(n, noun) = [#n #noun#if n != 1 [s]]
+#let decibels(x) = [#calc.round(calc.abs(x), digits: 2) dB]
+#let percent(x) = [#calc.round(100 * x, digits: 2)%]
+
+#let picture(name, caption, page: 1, float: true) = figure(
+  image("/figures/" + name + ".pdf", width: 100%, page: page),
+  caption: caption,
+  placement: if float { auto },
+)
+
+// The first `grouped` columns become headings, and those in `without` are left out.
+#let results-table(name, data: none, grouped: 0, without: (), wide: (), float: true) = {
+  let data = if data == none { json("/tables/" + name + ".json") } else { data }
+  let kept = range(grouped, data.header.len()).filter(i => (
+    data.header.at(i) not in without and data.rows.any(row => row.at(i) != "")
+  ))
+  let numeric(i) = data.rows.all(row => row.at(i).match(regex("^([-+<\[]?\d|$|skipped|not run)")) != none)
+  let cells = ()
+  let heading = ()
+  for row in data.rows {
+    if row.slice(0, grouped) != heading {
+      heading = row.slice(0, grouped)
+      let parts = data.header.zip(heading).map(((key, value)) => key + ": " + value)
+      cells.push(table.cell(colspan: kept.len(), align: left, fill: luma(240), parts.join("; ")))
+    }
+    let weight = if row.at(grouped) == "FrequencyCT" and name != "ablations" { "bold" } else { "regular" }
+    cells += kept.map(i => text(weight: weight, row.at(i).replace(regex("(^|[\[ ])-(\d)"), m => m.captures.join("−"))))
+  }
+  figure(kind: table, caption: data.caption, placement: if float { auto }, {
+    set text(size: 8pt, number-type: "lining", number-width: "tabular")
+    set par(justify: false, leading: 0.45em)
+    table(
+      columns: kept.map(i => if data.header.at(i) in wide { 1fr } else { auto }),
+      align: kept.map(i => if numeric(i) { right } else { left }),
+      stroke: none,
+      inset: (x: 4.5pt, y: 2.4pt),
+      table.hline(stroke: 0.7pt),
+      table.header(..kept.map(i => strong(data.header.at(i))), table.hline(stroke: 0.4pt)),
+      ..cells,
+      table.hline(stroke: 0.7pt),
+    )
+  })
+}
+
+// Who is ahead of FrequencyCT, level with it or behind it, in the mean.
+#let standing(leads) = {
+  let others = leads.pairs().filter(((name, _)) => name != "frequencyct").map(pair => pair.last())
+  let ahead = others.filter(m => m.lead > facts.rule.margin)
+  let level = others.filter(m => calc.abs(m.lead) <= facts.rule.margin)
+  let behind = others.len() - ahead.len() - level.len()
+  if ahead.len() == 0 [no method is ahead of FrequencyCT by more than #facts.rule.margin dB] else [
+    #listed(ahead.map(m => [#m.label (#decibels(m.lead))])) #if ahead.len() == 1 [is] else [are]
+    ahead of FrequencyCT]
+  if level.len() > 0 [; #listed(level.map(m => m.label)) #if level.len() == 1 [is] else [are] within
+    #facts.rule.margin dB of it]
+  [; it leads #counted(behind, "other") by more than #facts.rule.margin dB]
+}
+
+#let effect(name, subject) = if name in facts.ablations {
+  let lead = facts.ablations.at(name).lead
+  if calc.abs(lead) <= facts.rule.margin [#subject changes the mean by only #decibels(lead).] else [
+    #subject #if lead < 0 [costs] else [gains] #decibels(lead).]
+}

@@ -1,0 +1,87 @@
+#import "parts.typ": *
+
+= Results
+
+== Image quality
+
+@headline gives the main comparison, and @grid one slice of it.
+#if facts.psnr != none [
+  FrequencyCT improves on plain FBP in #facts.scans_gaining of the study's
+  #counted(facts.scans, "scored scan"), counting every slice and dose. In the main comparison,
+  #standing(facts.methods).
+  #if "fbp-hann" in facts.methods [
+    The comparison that matters in practice is with a tuned filter, and there the difference is
+    #decibels(facts.methods.fbp-hann.lead) in #if facts.methods.fbp-hann.lead < 0 [FrequencyCT's] else [the Hann filter's] favour.
+  ]
+]
+@patients shows each patient, and @comparisons the paired differences.
+
+A patient's reference is itself a noisy image, and PSNR rewards a method for keeping that noise.
+A phantom's has none.
+#for (name, leads) in facts.elsewhere [#if leads.len() > 0 [On #name, #standing(leads). ]]
+@quality has every data set and dose. @regions gives the measures that need no reference; a blur
+raises SNR and CNR too, so they must be read with the images.
+
+#results-table("headline") <headline>
+#picture("figure7")[Every method on one slice, with a zoom and the image's spectrum.] <grid>
+#picture("patients")[The main data set, by patient and by dose; the window is that of @headline.] <patients>
+#picture("figure6")[
+  SNR and CNR in the marked regions, and the background's noise power spectrum for FBP, FrequencyCT
+  and the other methods of highest SNR.
+] <regions>
+
+== Which parts matter
+
+@law shows how noise grows with the line integral, and what truncation does to the spread of the
+samples.
+#if facts.ablations.len() == 0 [This study ran no ablations.] else [
+  @ablations changes one thing at a time.
+  #effect("frequencyct.no-clamp")[Leaving out the truncation]
+  #effect("frequencyct.no-anchor")[Leaving out the anchor]
+  #effect("frequencyct.random-phase")[Randomising the phases]
+  #effect("frequencyct.noise-bank")[Drawing both input and target from the noise bank]
+  #effect("frequencyct.mask-bank")[Drawing both from the mask bank]
+  #effect("frequencyct.ordinary-cnn")[Among our own choices, an ordinary network, with biases and free kernels,]
+  #effect("frequencyct.linear")[A linear network]
+  #effect("frequencyct.additive")[Replacing the Fourier step by added white noise of the same variance]
+
+  #results-table("ablations", without: ("Budget",)) <ablations>
+]
+
+#picture("figure5")[
+  (a, b) Noise variance against the line integral, with a line fitted where rays have more than some
+  hundred counts. On simulated noise this only checks our simulator. (c, d) The first two principal
+  components of the samples, on the same axes.
+] <law>
+
+#if "sweeps" in pages [
+  #picture("sweeps")[One setting at a time: patients in grey, their mean in blue; the window is that of @headline.]
+]
+
+== The claims
+
+@claims applies the rule.
+#for verdict in ("reproduced", "not reproduced") {
+  let found = facts.claims.filter(claim => claim.verdict == verdict)
+  if found.len() > 0 [*#upper(verdict.first())#verdict.slice(1):* #listed(found.map(claim => [“#claim.claim”])). ]
+}
+#counted(facts.claims.filter(claim => claim.verdict == "undecided").len(), "claim") of #facts.claims.len() stay undecided, each for the reason in the table.
+#if "convergence" in pages [
+  @convergence shows which methods were still improving.
+
+  #picture("convergence")[Longer training, on one slice; the window is that of @headline.] <convergence>
+]
+@published sets the paper's own values beside ours.
+
+#results-table("claims") <claims>
+#results-table("published") <published>
+
+= Limits
+
+A claim that is not reproduced here may hold for the authors' program, data and protocol, none of
+which we have. Simulated noise leaves out scatter, beam hardening, detector blur and tube-current
+modulation, and it is added to images that have noise of their own. An iterative method that
+projects a pixel grid shares its model with the simulation, which flatters it on patients' images
+but not on an analytic phantom. PSNR does not show whether a lesion survives. The seven test patients
+of our sample were seen in a pilot, before the methods here were written. This is research software,
+not a medical device.

@@ -1,0 +1,23 @@
+#import "parts.typ": *
+
+#place.flush()
+#set heading(numbering: "A.1")
+#counter(heading).update(0)
+
+= Supplement
+
+#results-table("methods", wide: ("Idea", "Source"), float: false) <methods>
+#results-table("comparisons", without: ("Budget",), float: false) <comparisons>
+#results-table("quality", grouped: 3, float: false) <quality>
+#results-table("cost", float: false)
+
+#for name in ("figure7", "figure6") {
+  for page in range(2, pages.at(name) + 1) {
+    picture(name, page: page, float: false)[As #ref(if name == "figure7" { <grid> } else { <regions> }), for another case.]
+  }
+}
+
+#include "related.typ"
+
+*Provenance.* Seed #study.seed;
+#study.environment.pairs().map(((name, version)) => [#name #version]).join(", ").

@@ -1,0 +1,82 @@
+"""One look for every figure: print size, and colours that survive colour blindness."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import matplotlib.pyplot as plt
+import numpy as np
+import seaborn as sns
+from matplotlib.axes import Axes
+from matplotlib.backends.backend_pdf import PdfPages
+from matplotlib.figure import Figure
+from matplotlib.image import AxesImage
+
+from frequencyct.io.atomic import atomic
+
+WIDTH_INCHES = 6.9
+BLUE, ORANGE, GREEN, RED, PURPLE, BROWN, PINK, GREY, YELLOW, SKY = sns.color_palette("colorblind")
+
+
+def new_figure(rows: int, columns: int, height: float, **options: Any) -> tuple[Figure, Any]:
+    """As wide as the paper's text, so that its type prints at the size that is set here."""
+    sizes = dict.fromkeys(
+        ["font.size", "axes.titlesize", "axes.labelsize", "figure.titlesize"], 7.5
+    )
+    small = dict.fromkeys(
+        ["xtick.labelsize", "ytick.labelsize", "legend.fontsize", "legend.title_fontsize"], 7
+    )
+    rest = {
+        "axes.spines.top": False,
+        "axes.spines.right": False,
+        "legend.frameon": False,
+        "pdf.fonttype": 42,
+        "text.parse_math": False,
+        "axes.titlepad": 3,
+        "lines.linewidth": 1.1,
+        "lines.markersize": 3.5,
+    }
+    sns.set_theme("paper", "ticks", "colorblind", "DejaVu Sans", rc=sizes | small | rest)
+    return plt.subplots(
+        rows, columns, figsize=(WIDTH_INCHES, height), layout="constrained", **options
+    )
+
+
+def show(
+    axes: Axes, image: np.ndarray, window: Sequence[float], title: str = "", **options: Any
+) -> AxesImage:
+    axes.set(xticks=[], yticks=[], title=title)
+    axes.spines[:].set_visible(False)
+    return axes.imshow(image, vmin=window[0], vmax=window[1], **{"cmap": "gray", **options})
+
+
+def colour_bar(picture: AxesImage, axes: Any, label: str, **options: Any) -> None:
+    bar = plt.colorbar(picture, ax=axes, label=label, **{"aspect": 25, "pad": 0.02, **options})
+    bar.outline.set_visible(False)  # type: ignore[operator]
+
+
+def plain_log_axis(axes: Axes, which: str, ticks: Sequence[float] | None = None) -> None:
+    """A logarithmic axis, labelled with plain numbers."""
+    axes.set(**{f"{which}scale": "log"})
+    axis = axes.xaxis if which == "x" else axes.yaxis
+    axis.set_major_formatter("{x:g}")
+    axis.set_minor_locator(plt.NullLocator())
+    if ticks is not None:
+        axis.set_ticks(ticks)
+
+
+def log_spectrum(data: np.ndarray) -> np.ndarray:
+    """log10 of the power of the unitary transform, with zero frequency at the centre."""
+    return np.log10(np.abs(np.fft.fftshift(np.fft.fft2(data, norm="ortho"))) ** 2 + 1e-20)
+
+
+def save_figure(stem: str, *pages: Figure) -> None:
+    """A PDF with a page for each figure, and a PNG of the first."""
+    with (
+        atomic(Path(f"{stem}.pdf")) as scratch,
+        PdfPages(scratch, metadata={"CreationDate": None}) as pdf,
+    ):
+        for page in pages:
+            pdf.savefig(page, dpi=300)
+    with atomic(Path(f"{stem}.png")) as scratch:
+        pages[0].savefig(scratch, dpi=200)

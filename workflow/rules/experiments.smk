@@ -1,0 +1,76 @@
+EXPERIMENTS = [
+    OUT / f"experiments/cameraman-{photons:g}-{draw}.csv"
+    for photons in STUDY.experiments.cameraman_photons
+    for draw in range(STUDY.experiments.cameraman_draws)
+]
+if STUDY.experiments.spectra and "score" not in PLAN.skipped:
+    EXPERIMENTS.append(OUT / "experiments/spectra.csv")
+TESTED = PLAN.split(PLAN.main, "test")
+MAIN_SCAN = PLAN.main_acquisition(PLAN.main)
+
+
+def settings_of(name):
+    variant = PLAN.variants.get(name)
+    return variant.settings(STUDY.main_dose) if variant else {}
+
+
+def score_model():
+    return PLAN.main, PLAN.model_group(PLAN.main, TESTED[0], "score"), MAIN_SCAN, "score"
+
+
+rule cameraman:
+    """PARM against Noise2Void, on one noise draw of a photograph."""
+    output:
+        table=OUT / "experiments/cameraman-{photons}-{draw}.csv",
+    log:
+        OUT / "logs/experiments/cameraman-{photons}-{draw}.log",
+    wildcard_constraints:
+        draw=r"\d+",
+    conda:
+        "../../envs/environment.yaml"
+    resources:
+        gpu=USE_GPU,
+        mem_mb=growing(1500),
+        runtime=growing(STUDY.resources.train_minutes),
+    params:
+        settings={name: settings_of(name) for name in ("parm", "noise2void")},
+        code=script_code("cameraman"),
+    script:
+        "../scripts/cameraman.py"
+
+
+rule spectra:
+    """How far SCoRe's samples, and raw ones, are from the clean images' spectrum."""
+    input:
+        model=lambda w: PLAN.model(*score_model()),
+        scans=[PLAN.scan(PLAN.main, case, MAIN_SCAN) for case in TESTED],
+        references=[PLAN.case_file(PLAN.main, case, "reference.h5") for case in TESTED],
+    output:
+        table=OUT / "experiments/spectra.csv",
+    log:
+        OUT / "logs/experiments/spectra.log",
+    conda:
+        "../../envs/environment.yaml"
+    resources:
+        gpu=USE_GPU,
+        mem_mb=growing(2000),
+        runtime=growing(STUDY.resources.denoise_minutes),
+    params:
+        recipe=lambda w: PLAN.denoiser(*score_model()),
+        code=script_code("spectra"),
+    script:
+        "../scripts/spectra.py"
+
+
+rule gather_experiments:
+    input:
+        EXPERIMENTS,
+    output:
+        table=OUT / "experiments.csv",
+    log:
+        OUT / "logs/experiments/gather.log",
+    localrule: True
+    conda:
+        "../../envs/environment.yaml"
+    script:
+        "../scripts/gather_experiments.py"

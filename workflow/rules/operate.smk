@@ -1,0 +1,39 @@
+# These have no outputs, so that they run every time that they are asked for.
+
+
+rule preflight:
+    """Check torch, ASTRA and the device, where a fitting job would run."""
+    log:
+        OUT / "logs/preflight.log",
+    conda:
+        "../../envs/environment.yaml"
+    resources:
+        gpu=USE_GPU,
+        mem_mb=growing(2000),
+        runtime=growing(10),
+    script:
+        "../scripts/preflight.py"
+
+
+rule partial:
+    """Tabulate the images that exist, and show which are missing."""
+    log:
+        OUT / "logs/partial.log",
+    localrule: True
+    conda:
+        "../../envs/environment.yaml"
+    script:
+        "../scripts/tabulate_partial.py"
+
+
+rule estimate:
+    """What this study would cost, from the committed times of the sample study."""
+    input:
+        costs=REFERENCE / "costs.csv",
+    log:
+        OUT / "logs/estimate.log",
+    localrule: True
+    conda:
+        "../../envs/environment.yaml"
+    script:
+        "../scripts/estimate.py"

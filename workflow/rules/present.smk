@@ -1,0 +1,149 @@
+import re
+
+TABLES = "headline quality comparisons claims ablations cost methods published".split()
+TABLE_FORMATS = [".csv", ".md", ".tex", ".json"]
+SMALL_TABLES = ["metrics.csv", "costs.csv", "variance.csv", "study.json"]
+REDRAWN = OUT.parent / "redrawn"
+EXAMPLES = {f"figure{n}": examples(PLAN, f"figure{n}") for n in range(1, 8)}
+PLOTS = ["patients"]
+if any(variant.sweep for variant in PLAN.variants.values()):
+    PLOTS.append("sweeps")
+if STUDY.convergence.factors:
+    PLOTS.append("convergence")
+
+
+HYPOTHESES = []
+if STUDY.hypotheses or EXPERIMENTS:
+    HYPOTHESES = [OUT / "tables/hypotheses.json"]
+elif any(variant.method.role == "related" for variant in PLAN.variants.values()):
+    HYPOTHESES = [REFERENCE / "related/hypotheses.json"]
+
+
+def notebook(name):
+    return ROOT / "notebooks" / f"{name}.py"
+
+
+def small_tables(w):
+    extra = ["experiments.csv"] if w.name == "hypotheses" and EXPERIMENTS else []
+    return [OUT.parent / w.study / name for name in SMALL_TABLES + extra]
+
+
+def table_parameters(w):
+    folder = OUT.parent / w.study
+    values = {"values": str(ROOT / "paper/published.csv")} if w.name == "published" else {}
+    return {"stem": str(folder / "tables" / w.name), "folder": str(folder), **values}
+
+
+def figure_parameters(w):
+    first = EXAMPLES[w.name][0]
+    place = first["dataset"], first["case"], PLAN.main_acquisition(first["dataset"])
+    return {
+        "stem": str(OUT / "figures" / w.name),
+        "examples": EXAMPLES[w.name],
+        "recipe": PLAN.denoiser(*place, "frequencyct"),
+    }
+
+
+wildcard_constraints:
+    study=f"{re.escape(STUDY.study)}|{REDRAWN.name}",
+
+
+rule tabulate:
+    """One table, as CSV, Markdown and LaTeX."""
+    input:
+        small_tables,
+        ROOT / "paper/published.csv",
+        notebook=notebook("table_{name}"),
+    output:
+        report(OUT.parent / "{study}/tables/{name}.csv", category="Tables"),
+        multiext(str(OUT.parent / "{study}/tables/{name}"), *TABLE_FORMATS[1:]),
+    log:
+        OUT.parent / "{study}/logs/notebooks/table_{name}.log",
+        notebook=OUT.parent / "{study}/notebooks/table_{name}.ipynb",
+    localrule: True
+    conda:
+        "../../envs/environment.yaml"
+    params:
+        parameters=table_parameters,
+        code=lambda w: imported_digest(notebook(f"table_{w.name}")),
+    script:
+        "../scripts/run_notebook.py"
+
+
+rule plot:
+    """One plot of the scores."""
+    input:
+        small_tables,
+        notebook=notebook("{name}"),
+    output:
+        OUT.parent / "{study}/figures/{name}.pdf",
+        report(OUT.parent / "{study}/figures/{name}.png", category="Figures"),
+    log:
+        OUT.parent / "{study}/logs/notebooks/{name}.log",
+        notebook=OUT.parent / "{study}/notebooks/{name}.ipynb",
+    wildcard_constraints:
+        name="patients|sweeps|convergence",
+    localrule: True
+    conda:
+        "../../envs/environment.yaml"
+    params:
+        parameters=lambda w: {
+            "stem": str(OUT.parent / w.study / "figures" / w.name),
+            "folder": str(OUT.parent / w.study),
+        },
+        code=lambda w: imported_digest(notebook(w.name)),
+    script:
+        "../scripts/run_notebook.py"
+
+
+rule draw:
+    """Our counterpart of one of the paper's figures."""
+    input:
+        lambda w: files_of(EXAMPLES[w.name]),
+        notebook=notebook("{name}"),
+    output:
+        OUT / "figures/{name}.pdf",
+        report(OUT / "figures/{name}.png", category="Figures"),
+    log:
+        OUT / "logs/notebooks/{name}.log",
+        notebook=OUT / "notebooks/{name}.ipynb",
+    wildcard_constraints:
+        name="figure[1-7]",
+    localrule: True
+    conda:
+        "../../envs/environment.yaml"
+    params:
+        parameters=figure_parameters,
+        code=lambda w: imported_digest(notebook(w.name)),
+    script:
+        "../scripts/run_notebook.py"
+
+
+rule paper:
+    input:
+        [OUT / name for name in SMALL_TABLES],
+        [OUT / f"tables/{name}.json" for name in TABLES],
+        [OUT / f"figures/{name}.pdf" for name in [*EXAMPLES, *PLOTS]],
+        hypotheses=HYPOTHESES,
+        sources=sorted((ROOT / "paper").glob("*.*")),
+    output:
+        pdf=report(OUT / "paper.pdf", category="Paper"),
+    log:
+        OUT / "logs/paper.log",
+    localrule: True
+    conda:
+        "../../envs/environment.yaml"
+    params:
+        pages={name: len(EXAMPLES.get(name, [name])) for name in [*EXAMPLES, *PLOTS]},
+        code=script_code("paper"),
+    script:
+        "../scripts/paper.py"
+
+
+for figure in [*EXAMPLES, *PLOTS]:
+
+    rule:
+        name:
+            figure
+        input:
+            OUT / f"figures/{figure}.pdf",

@@ -1,0 +1,40 @@
+rule copy_reference:
+    input:
+        REFERENCE / "{name}",
+    output:
+        REDRAWN / "{name}",
+    log:
+        REDRAWN / "logs/{name}.log",
+    wildcard_constraints:
+        name="|".join(map(re.escape, SMALL_TABLES)),
+    localrule: True
+    conda:
+        "../../envs/environment.yaml"
+    shell:
+        "cp {input:q} {output:q} 2> {log:q}"
+
+
+rule redraw:
+    """The sample study's tables and plots, from its committed scores, with no training."""
+    input:
+        [REDRAWN / f"tables/{name}.csv" for name in TABLES],
+        [REDRAWN / f"figures/{name}.pdf" for name in ("patients", "sweeps", "convergence")],
+
+
+rule compare:
+    """What differs between this run and the committed scores."""
+    input:
+        fresh=OUT / "metrics.csv",
+        reference=REFERENCE / "metrics.csv",
+    output:
+        table=OUT / "differences.csv",
+    log:
+        OUT / "logs/compare.log",
+    localrule: True
+    conda:
+        "../../envs/environment.yaml"
+    params:
+        tolerance_db=STUDY.tolerance_db,
+        code=script_code("compare"),
+    script:
+        "../scripts/compare.py"

@@ -1,0 +1,11 @@
+from pathlib import Path
+
+from frequencyct.pipeline.study.experiments import COLUMNS, cameraman
+from frequencyct.pipeline.study.job import job_device, start_job
+from frequencyct.pipeline.study.measure import write_rows
+
+start_job(snakemake)
+photons, draw = float(snakemake.wildcards.photons), int(snakemake.wildcards.draw)
+with job_device(snakemake) as device:
+    row = cameraman(photons, draw, snakemake.params.settings, device)
+write_rows(Path(snakemake.output.table), [row], COLUMNS)

@@ -1,0 +1,13 @@
+from pathlib import Path
+
+from frequencyct.evaluation.results import Results
+from frequencyct.pipeline.study.config import load_study
+from frequencyct.pipeline.study.estimate import estimate
+from frequencyct.pipeline.study.plan import Plan
+from frequencyct.plots.table_files import as_markdown, save_table
+
+plan = Plan(load_study(snakemake.config))
+table = estimate(plan, Results(Path(snakemake.input.costs).parent))
+save_table(table, str(plan.folder / "tables/estimate"))
+Path(snakemake.log[0]).write_text(as_markdown(table), encoding="utf-8")
+print(as_markdown(table))
