@@ -2,11 +2,13 @@ import logging
 import shutil
 import zipfile
 
+import imagecodecs
 import numpy as np
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from pydicom import Dataset, dcmread, uid
+from pydicom.encaps import encapsulate
 
 from frequencyct import InputError, open_images
 from frequencyct.io import dicom_files, dicom_headers
@@ -47,6 +49,30 @@ def test_encodings_agree(tmp_path, hu, ct_slice, form):
     else:
         dataset.save_as(tmp_path / "a", enforce_file_format=True)
     np.testing.assert_array_equal(everything(tmp_path / "a"), hu[:1])
+
+
+@pytest.mark.parametrize(
+    ("syntax", "codec", "options"),
+    [
+        (uid.JPEGLosslessSV1, "jpeg8_encode", {"lossless": True, "bitspersample": 16}),
+        (uid.JPEGLSLossless, "jpegls_encode", {}),
+        (uid.JPEG2000Lossless, "jpeg2k_encode", {"reversible": True, "codecformat": "j2k"}),
+    ],
+)
+def test_lossless_jpeg(tmp_path, hu, ct_slice, refusal, syntax, codec, options):
+    def saved(stored, share=1.0):
+        frame = getattr(imagecodecs, codec)(stored.astype(np.int16).view(np.uint16), **options)
+        dataset = ct_slice(
+            hu[0], intercept=0, PixelData=encapsulate([frame[: int(share * len(frame))]])
+        )
+        dataset.file_meta.TransferSyntaxUID = syntax
+        dataset.save_as(tmp_path / "a", enforce_file_format=True)
+        return tmp_path / "a"
+
+    np.testing.assert_array_equal(everything(saved(hu[0])), hu[:1])
+    assert "truncated" in refusal(saved(hu[0], 0.7))
+    assert "damaged" in refusal(saved(hu[0].T.copy()))
+    assert "damaged" in refusal(saved(np.zeros((500, 500))))
 
 
 def test_enhanced_frames_in_and_out(tmp_path, hu, ct_slice, run):

@@ -21,7 +21,7 @@ def test_each_awkward_file_gives_its_hu_or_a_cause(real_data):
         try:
             volume = open_images(real_data / row["file"])
         except InputError as error:
-            assert (cause or "lossy 12-bit JPEG") in str(error)
+            assert cause and cause in str(error)
             continue
         hu = volume.read(range(len(volume)))
         assert cause is None

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from pydicom import Dataset, uid
 from pydicom.pixels import pixel_array
 
+from frequencyct.io.dicom_codecs import plugin_for
 from frequencyct.io.dicom_files import Member, members, reading
 from frequencyct.io.dicom_headers import Frame, Stack, frames, read_file
 from frequencyct.io.volume import FAT_HU, Volume, not_hu, value_range
@@ -43,7 +44,7 @@ class DicomVolume(Volume):
         for index in dict.fromkeys((len(self) // 2, 0, len(self) - 1)):
             hu = self.read([index])
             low, high = value_range(hu)
-            if low <= FAT_HU or (low < 0 and np.percentile(hu, 90) < 700):
+            if low <= FAT_HU or (low < 0 and np.percentile(hu, 75) < 700):
                 return
         raise not_hu(self.path, low, high)
 
@@ -83,10 +84,10 @@ class DicomVolume(Volume):
             syntax = dataset.file_meta.TransferSyntaxUID
         name = syntax.name if syntax in uid.AllTransferSyntaxes else "a private encoding"
         cause = f"its pixels ({name}) are truncated, damaged or in a form that cannot be decoded"
-        if syntax == uid.JPEGExtended12Bit:
-            cause = "its lossy 12-bit JPEG cannot be decoded without the pylibjpeg-libjpeg package"
         with reading(frame.member, cause):
-            stored = pixel_array(file or dataset, index=frame.place).reshape(self.shape)
+            stored = pixel_array(
+                file or dataset, index=frame.place, decoding_plugin=plugin_for(syntax)
+            ).reshape(self.shape)
         return stored.astype(np.float64) * frame.rescale[0] + frame.rescale[1]
 
     def _read(self, index: int) -> NDArray[np.floating]:

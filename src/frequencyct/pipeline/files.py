@@ -83,7 +83,7 @@ def simulate_file(
     record |= {"protocol": protocol.model_dump(mode="json"), "simulator": simulator()}
     write_scan(output, parts(), record)
     if cut:
-        log.warning("%d slices had tissue outside the circle that the simulated scanner sees", cut)
+        log.warning("tissue outside the scanner's circle was left out of %d slice(s)", cut)
 
 
 def _cut_off(hu: Array) -> bool:
