@@ -59,8 +59,18 @@ methods:
   noise2inverse:
   pwls-tv:
   frequencyct: {doses: all}
+  # Related systems
+  parm:
+  physics-pairs:
+  lota-n2n:
+  noise2match:
+  score:
+  # Supervised references, on the data sets that have training patients
+  red-cnn:
+  sswl-idn:
 
 ablations: config/ablations.yaml
-convergence: {factors: [4, 16], zero_step: true}
+convergence: {zero_step: true}
+keep_scans: false
 
-resources: {train_minutes: 240, train_mem_mb: 8000, denoise_minutes: 120, denoise_mem_mb: 4000}
+resources: {threads: 4, train_minutes: 240, train_mem_mb: 8000, denoise_minutes: 120, denoise_mem_mb: 4000}

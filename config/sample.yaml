@@ -23,6 +23,17 @@ methods:
   noise2inverse:
   pwls-tv:
   frequencyct: {doses: all}
+  # Related systems
+  parm: &related {longer: false, datasets: [sample]}
+  physics-pairs: *related
+  lota-n2n: *related
+  noise2match: *related
+  score: *related
+  # Supervised references
+  red-cnn: *related
+  sswl-idn:
+    <<: *related
+    settings: {perceptual_model: timm/vgg16.tv_in1k}
 
 ablations: config/ablations.yaml
 convergence: {factors: [4, 16], zero_step: true}

@@ -29,7 +29,7 @@ detail = (y - background)[patch]
 hidden = rng.random(detail.shape) < 0.15
 noise = (y - example.clean)[patch].std() * rng.standard_normal(detail.shape)
 odd = np.indices(detail.shape)[0] % 2 == 1
-banks = example_banks(y, recipe)
+banks = example_banks(example.scan, recipe)
 schemes = {
     "Blind spot": [np.ma.array(detail, mask=mask) for mask in (hidden, ~hidden)],
     "Sub-sampling": [half.numpy() for half in diagonal_halves(torch.tensor(detail))],

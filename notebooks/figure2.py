@@ -33,7 +33,7 @@ parts = {
     "Noise": example.noisy - example.clean,
     "Noisy": example.noisy,
 }
-anchor = example_banks(example.noisy, recipe).anchor
+anchor = example_banks(example.scan, recipe).anchor
 floor = np.log10(parts["Noise"].var())
 
 # %%

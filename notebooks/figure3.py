@@ -19,7 +19,7 @@ recipe = {}
 # %%
 example = Example(**examples[0])
 y = example.noisy
-samples = example_banks(y, recipe).samples[:, 0].numpy()
+samples = example_banks(example.scan, recipe).samples[:, 0].numpy()
 reach = 3 * (samples[0] - y).std()
 step = max(len(y) // 90, 1)  # Show single coefficients, which resampling would average away.
 

@@ -18,14 +18,14 @@ recipe = {}
 # %%
 example = Example(**examples[0])
 y = example.noisy
-banks = example_banks(y, recipe)
+banks = example_banks(example.scan, recipe)
 clamp = min(banks.clamp, y.max())
 source, target = banks.samples[:, 0].numpy().clip(0, clamp)
 
 # %%
 figure, axes = new_figure(2, 3, 3.9, height_ratios=[1, 1.45])
-show(axes[0, 0], source, (0, clamp), "Training input: truncated mask sample", aspect="auto")
-picture = show(axes[0, 1], target, (0, clamp), "Target: truncated noise sample", aspect="auto")
+show(axes[0, 0], source, (0, clamp), "Input: mask sample", aspect="auto")
+picture = show(axes[0, 1], target, (0, clamp), "Target: noise sample", aspect="auto")
 colour_bar(picture, axes[0, 1], "Line integral")
 axes[0, 0].set(ylabel="View")
 axes[0, 2].plot(y[0], color=BLUE, label="Scan")

@@ -22,7 +22,7 @@ recipe = {}
 example = Example(**examples[0])
 law = variance_by_thickness(example.noisy, example.clean if example.noise == "simulated" else None)
 slope, intercept, correlation = fit_law(law)
-banks = example_banks(example.noisy, recipe, samples=8)
+banks = example_banks(example.scan, recipe, samples=8)
 points = np.concatenate([*banks.samples.numpy(), [example.noisy, example.clean]])
 kinds = ["Mask bank"] * 8 + ["Noise bank"] * 8 + ["Noisy scan", example.clean_name]
 

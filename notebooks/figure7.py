@@ -61,7 +61,8 @@ def page(example):
             cmap="viridis",
         )
     figure.suptitle(
-        f"{example.title}; {example.budget} budget.\nShown on {example.window_name}, spectra over six decades. {scoring}."
+        f"{example.title}; {example.budget} budget.\n"
+        f"Shown on {example.window_name}, spectra over six decades. {scoring}."
     )
     return figure
 

@@ -9,7 +9,7 @@
 #set figure(gap: 0.6em)
 #show figure.where(kind: table): set figure.caption(position: top)
 #show figure.where(kind: table): set block(breakable: true)
-#show figure.caption: it => align(left, text(size: 8.5pt, it))
+#show figure.caption: it => block(sticky: it.position == top, align(left, text(size: 8.5pt, it)))
 #show heading.where(level: 1): set text(size: 12pt)
 #show heading.where(level: 2): set text(size: 10pt)
 

@@ -11,9 +11,9 @@
   #let noise = (simulated: "is simulated here", supplied: "was added by its publishers", measured: "was measured")
   *#name* #if data.missing != none [is missing from this study (#data.missing).] else [
     has #counted(test.len(), "test patient")#if train.len() + tune.len() > 0 [, #tune.len() for tuning
-      and #train.len() for training]; its noise #noise.at(data.noise).
+      and #train.len() for training]\; its noise #noise.at(data.noise).
   ]
-  Sources: #data.credits.map(c => [#c.collection (#c.licence; #c.citation)]).join(", ").
+  Sources: #data.credits.map(c => [#c.collection (#c.licence\; #c.citation)]).join(", ").
 ]
 
 #if study.datasets.values().any(data => data.noise == "simulated") [

@@ -19,5 +19,5 @@
 
 #include "related.typ"
 
-*Provenance.* Seed #study.seed;
+*Provenance.* Seed #study.seed\;
 #study.environment.pairs().map(((name, version)) => [#name #version]).join(", ").

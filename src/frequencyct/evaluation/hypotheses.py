@@ -37,7 +37,8 @@ def hypotheses(results: Results) -> Table:
             }
         )
     caption = (
-        f"The related systems' own claims, from the {results.study['study']} study, at its size and "
-        f"under our interpretations. A lead must differ from {MARGIN_DB} dB at the {ALPHA:.0%} level. "
+        f"The related systems' own claims, from the {results.study['study']} study, at its size "
+        f"and under our interpretations. A lead must differ from {MARGIN_DB} dB at the "
+        f"{ALPHA:.0%} level. "
     )
     return text_table(caption + conditions(results), table, "System", "Claim")

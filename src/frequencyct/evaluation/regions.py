@@ -49,7 +49,7 @@ def snr_and_cnr(attenuation: Array, signal: Square, background: Square) -> tuple
 
 
 def noise_power_spectrum(noise: np.ndarray, pixel_mm: float) -> np.ndarray:
-    """Of square patches (..., row, column), in their unit² · mm². It integrates to their variance."""
+    """Of square patches (..., row, column), in unit² · mm². It integrates to their variance."""
     side = noise.shape[-1]
     centred = noise - noise.mean((-2, -1), keepdims=True)
     power = np.abs(np.fft.fft2(centred)) ** 2 * (pixel_mm / side) ** 2

@@ -247,6 +247,7 @@ def published(results: Results, values: Path) -> Table:
         table.append({**row, "Ours (other data, another protocol)": score})
     caption = (
         "PSNR/SSIM×100 from figure 7 of Wei et al., one slice a column, beside ours. Theirs are of "
-        "other data under another protocol, whose window is unknown: compare orders, not values. Ours: "
+        "other data under another protocol, whose window is unknown: compare orders, not values. "
+        "Ours: "
     )
     return text_table(caption + conditions(results), table)

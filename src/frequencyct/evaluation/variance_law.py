@@ -17,6 +17,7 @@ _LARGEST_VARIANCE = 0.01
 
 def variance_by_thickness(noisy: Array, clean: Array | None) -> pd.DataFrame:
     """The variance in bins of line integral. With no clean sinogram, from the finest detail."""
+    noise: np.ndarray
     if clean is None:
         clean = gaussian_filter(noisy, 2)[1:-1, 1:-1]
         noise = np.diff(np.diff(noisy, 2, axis=0), 2, axis=1) / 6

@@ -2,6 +2,7 @@
 
 import hashlib
 import shutil
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,12 @@ from frequencyct.scan import derive_seed
 def file_digest(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha1").hexdigest()
+
+
+def change_marks(paths: Iterable[Path]) -> list[tuple[str, int, int]]:
+    """The name, size and time of every file at or under these paths, which is quick to find."""
+    files = (file for path in paths for file in [path, *path.rglob("*")] if file.is_file())
+    return sorted((str(f.resolve()), f.stat().st_size, f.stat().st_mtime_ns) for f in files)
 
 
 class Progress:

@@ -34,17 +34,12 @@ def write_scan(path: Path, parts: Iterable[Scan], record: Mapping[str, Any]) -> 
     """Write consecutive parts of one scan as they arrive. `record` says how it was made."""
     with atomic(path) as scratch, h5py.File(scratch, "w") as file:
         for part in parts:
-            append_scan(file, part, record)
-
-
-def append_scan(file: h5py.File, part: Scan, record: Mapping[str, Any]) -> None:
-    """Add slices to an open scan file. The first part gives the geometry and the noise model."""
-    if "sinogram" not in file:
-        _write_header(file, part, record)
-    append(file, "sinogram", part.sinogram.astype(np.float32))
-    append(file, "numbers", np.array(part.numbers))
-    if part.image is not None:
-        append(file, "attenuation", part.image)
+            if "sinogram" not in file:
+                _write_header(file, part, record)
+            append(file, "sinogram", part.sinogram.astype(np.float32))
+            append(file, "numbers", np.array(part.numbers))
+            if part.image is not None:
+                append(file, "attenuation", part.image)
 
 
 def _write_header(file: h5py.File, scan: Scan, record: Mapping[str, Any]) -> None:

@@ -70,11 +70,11 @@ class Method(ABC, Generic[S]):
         """How many slices `fit_each` should be given."""
         return 1
 
-    def fit_each(self, scan: Scan, seeds: Sequence[int]) -> list[State]:
-        """An independent fit to each slice. Override it where they can run side by side."""
+    def fit_each(self, slices: Sequence[Scan], seeds: Sequence[int]) -> list[State]:
+        """An independent fit to each one-slice scan. Override it to run them side by side."""
         return [
-            type(self)(self.settings, seed, self.device).fit([scan.take([index])])
-            for index, seed in enumerate(seeds)
+            type(self)(self.settings, seed, self.device).fit([scan])
+            for scan, seed in zip(slices, seeds, strict=True)
         ]
 
     @classmethod

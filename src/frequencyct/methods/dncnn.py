@@ -7,7 +7,7 @@ from frequencyct.methods.training import ADAM_BETAS
 
 
 class DnCnnSettings(SupervisedSettings):
-    steps: NonNegativeInt = 1500
+    steps: NonNegativeInt = 2500
     channels: PositiveInt = 24
     layers: int = Field(8, ge=2)
     patch: PositiveInt = 40

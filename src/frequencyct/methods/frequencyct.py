@@ -20,6 +20,7 @@ from frequencyct.scan import InputError, Scan
 Bank = Literal["mask", "noise"]
 _STRIP_VIEWS = 48  # On the CPU, inference goes in strips whose activations stay in cache.
 _MOST_AT_ONCE = 128
+_REPROJECTED_SHARE = 1 / 3  # Chosen on low-dose images of tune and train patients.
 
 
 class FrequencyCtSettings(Training):
@@ -110,11 +111,14 @@ class Banks(NamedTuple):
     """The rays worth training on: a patch of air, or one that is all truncated, teaches nothing."""
 
 
-def make_banks(y: Tensor, settings: FrequencyCtSettings, generator: torch.Generator) -> Banks:
-    """The pseudo-samples of one sinogram, on its device."""
-    s, coefficients = settings, torch.fft.rfft2(y, norm="ortho")
-    radius = spectrum.frequency_radius(y)
+def make_banks(scan: Scan, settings: FrequencyCtSettings, generator: torch.Generator) -> Banks:
+    """The pseudo-samples of a scan's first slice, on the generator's device."""
+    s, y = settings, torch.tensor(scan.sinogram[0], device=generator.device)
+    coefficients, radius = torch.fft.rfft2(y, norm="ortho"), spectrum.frequency_radius(y)
     floor, thickness = spectrum.noise_floor(y), spectrum.typical_thickness(y)
+    if scan.origin == "image" and scan.noise:
+        # Projecting an image smooths away the floor, so the image's own noise level gives it.
+        floor = _REPROJECTED_SHARE * float(scan.noise.variance(scan.sinogram[0, ::8]).mean())
     anchor = s.anchor_scale * spectrum.crossing_radius(coefficients, radius, s.anchor_level * floor)
 
     def uniform(*shape: int) -> Tensor:
@@ -171,18 +175,18 @@ class FrequencyCt(Method[FrequencyCtSettings]):
         return min(max(free // 2 // (4 * (banks + activations)), 1), _MOST_AT_ONCE)
 
     def fit(self, scans: Sequence[Scan]) -> State:
-        return self.fit_each(scans[0], [self.seed])[0]
+        return self.fit_each(scans[:1], [self.seed])[0]
 
-    def fit_each(self, scan: Scan, seeds: Sequence[int]) -> list[State]:
-        s, count = self.settings, len(seeds)
-        side = min(s.patch, *scan.sinogram.shape[1:])
+    def fit_each(self, slices: Sequence[Scan], seeds: Sequence[int]) -> list[State]:
+        s, count, shape = self.settings, len(seeds), slices[0].sinogram.shape[1:]
+        side = min(s.patch, *shape)
         if side <= 2 * s.layers:
             raise InputError(f"patches of {side} bins are too small for {s.layers} layers")
-        samples = torch.empty(count, 2, s.samples, *scan.sinogram.shape[1:], device=self.device)
+        samples = torch.empty(count, 2, s.samples, *shape, device=self.device)
         draws = []
         for index, seed in enumerate(seeds):
             generator = torch.Generator(self.device).manual_seed(seed)
-            banks = make_banks(torch.tensor(scan.sinogram[index], device=self.device), s, generator)
+            banks = make_banks(slices[index], s, generator)
             samples[index] = (
                 banks.samples if s.clamp is None else banks.samples.clamp_(0, banks.clamp)
             )

@@ -44,7 +44,7 @@ class PwlsTv(Method[PwlsSettings]):
         inside = inscribed_circle(scan.geometry.pixels)
         start = physics.fbp(sinogram, "hann", 0.8).clip(min=0)
         water = scan.mu_water or float(np.quantile(start, 0.9)) or 1.0
-        weights = 1 / self.noise_model(scan).variance(sinogram)
+        weights = np.reciprocal(self.noise_model(scan).variance(sinogram))
         # The weights span four orders of magnitude, so each pixel is scaled by its curvature.
         fit_curvature = water**2 * scan.geometry.pixel_mm * physics.adjoint(weights)
         step = (fit_curvature + s.beta / (10 * s.smoothing))[inside].astype(np.float64) ** -0.5

@@ -6,7 +6,7 @@ from frequencyct.methods.training import ADAM_BETAS
 
 
 class RedCnnSettings(SupervisedSettings):
-    steps: NonNegativeInt = 1500
+    steps: NonNegativeInt = 4000
     learning_rate: PositiveFloat = 2e-3
 
 

@@ -33,7 +33,7 @@ class ScoreSettings(NetworkSettings):
     """As a fraction of Nyquist."""
     reverse_steps: PositiveInt = 4
     samples: PositiveInt = 2
-    """How many regenerations are averaged."""
+    """How many mirrored pairs of regenerations are averaged."""
     pipeline: str | None = None
     """A pretrained DDPM, such as google/ddpm-cifar10-32, to use instead of training one."""
 
@@ -108,7 +108,7 @@ class Score(NetworkMethod[ScoreSettings]):
             return self._pretrained.scheduler
         return DDPMScheduler(clip_sample=False, prediction_type="v_prediction")
 
-    def body(self) -> nn.Module:
+    def body(self) -> Any:
         from diffusers import UNet2DModel
 
         s = self.settings
@@ -156,13 +156,18 @@ class Score(NetworkMethod[ScoreSettings]):
             x = self.scheduler.step(output, time, x).prev_sample
         return x
 
-    def regenerate(self, network: Any, low: Tensor, start: int) -> Tensor:
-        """SDEdit: drown what is above the cut-off in noise, and let the model remove it."""
+    def regenerate(self, network: Any, low: Tensor, start: int, mirrored: bool = False) -> Tensor:
+        """SDEdit: drown what is above the cut-off in noise, and let the model remove it.
+
+        `mirrored` averages two runs with opposite noise, whose traces then mostly cancel.
+        """
         low = low.expand(-1, network.config.in_channels, -1, -1)
-        noisy = self.scheduler.add_noise(low, torch.randn_like(low), torch.tensor([start]))
-        return self.reverse(network, noisy, start, self.settings.reverse_steps).mean(
-            1, keepdim=True
+        noise, time = torch.randn_like(low), torch.tensor([start])
+        starts = (
+            self.scheduler.add_noise(low, sign * noise, time) for sign in (1, -1)[: 1 + mirrored]
         )
+        runs = [self.reverse(network, x, start, self.settings.reverse_steps) for x in starts]
+        return torch.stack(runs).mean((0, 2))[:, None]
 
     def predict(self, network: Any, noisy: Tensor) -> Tensor:
         """In tiles of the size that the model was trained on, on a new grid for each sample."""
@@ -178,7 +183,7 @@ class Score(NetworkMethod[ScoreSettings]):
                 low, (shift, -(columns + shift) % side, shift, -(rows + shift) % side), "replicate"
             )
             tiles = F.unfold(padded, side, stride=side)[0].T.reshape(-1, 1, side, side)
-            made = self.regenerate(network, tiles, start).flatten(1).T[None]
+            made = self.regenerate(network, tiles, start, mirrored=True).flatten(1).T[None]
             whole = F.fold(made, padded.shape[2:], side, stride=side)
             total += whole[..., shift : shift + rows, shift : shift + columns]
         return total / s.samples

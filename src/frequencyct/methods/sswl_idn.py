@@ -21,7 +21,7 @@ _ABDOMEN_WINDOW = (40.0, 300.0)
 
 
 class SswlSettings(SupervisedSettings):
-    steps: NonNegativeInt = 900
+    steps: NonNegativeInt = 2400
     learning_rate: PositiveFloat = 2e-3
     pretext: Literal["window", "none", "reconstruction", "noisy-as-clean", "noise2void"] = "window"
     pretext_length: PositiveFloat = 0.33

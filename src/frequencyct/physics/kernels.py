@@ -23,8 +23,7 @@ _F = np.float32
 _kernel = njit(parallel=True, fastmath=True, cache=True, error_model="numpy")
 
 
-@intrinsic
-def _add_scaled(
+def _scaled_addition(
     _: Any, target: Any, at: Any, source: Any, origin: Any, weight: Any
 ) -> tuple[Any, Any]:
     """target[at] += weight * source[origin], for C-ordered float32 arrays of shape (..., LANES).
@@ -50,11 +49,14 @@ def _add_scaled(
     return types.void(target, types.intp, source, types.intp, types.float32), generate
 
 
+_add_scaled: Any = intrinsic(_scaled_addition)
+
+
 @njit(fastmath=True, cache=True, error_model="numpy")
 def _cross_row(
     start: Array, slope: Array, row: int, pixels: int, cell: NDArray[np.int32], share: Array
 ) -> None:
-    """For each ray: the first bordered pixel that it meets in this row, and the next one's share."""
+    """The first bordered pixel that each ray meets in this row, and the next one's share."""
     for ray in range(start.size):
         left = start[ray] + slope[ray] * _F(row) + _F(BORDER)
         left = min(max(left, _F(0)), _F(pixels + BORDER))

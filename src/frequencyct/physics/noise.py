@@ -26,8 +26,8 @@ class NoiseModel:
 
     def sample(self, line_integrals: Array, rng: np.random.Generator) -> Array:
         """One noisy post-log measurement of these line integrals."""
-        counts = rng.poisson(self.photons * np.exp(-line_integrals.astype(np.float64)))
-        counts = counts + rng.normal(0, math.sqrt(self.electronic_variance), counts.shape)
+        photons = rng.poisson(self.photons * np.exp(-line_integrals.astype(np.float64)))
+        counts = photons + rng.normal(0, math.sqrt(self.electronic_variance), photons.shape)
         return np.log(self.photons / np.maximum(counts, 1)).astype(np.float32)
 
     def variance(self, line_integrals: Array) -> Array:

@@ -21,7 +21,7 @@ class Ellipse(NamedTuple):
 
 
 def project_ellipses(ellipses: Iterable[Ellipse], geometry: Geometry) -> Array:
-    """Exact line integrals (Kak and Slaney, Principles of Computerized Tomographic Imaging, 3.1)."""
+    """Exact line integrals (Kak and Slaney, Principles of Computerized Tomographic Imaging)."""
     angle, distance = ray_lines(geometry)
     sinogram = np.zeros(angle.shape)
     for mu, a, b, x, y, tilt in ellipses:

@@ -57,7 +57,7 @@ def ray_weights(geometry: Geometry) -> Array:
 def filter_response(geometry: Geometry, name: Filter, cutoff: float) -> Array:
     """The real FFT of the filter, on a zero-padded detector. `cutoff` is a fraction of Nyquist.
 
-    The ramp is sampled in space (Kak and Slaney, 3.3.3), which leaves no offset in the image.
+    The ramp is sampled in space (as in Kak and Slaney), which leaves no offset in the image.
     """
     size = 2 * fft.next_fast_len(geometry.channels, real=True)
     lag = np.abs(fft.fftfreq(size, 1 / size)).round()

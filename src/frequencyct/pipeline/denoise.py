@@ -59,9 +59,11 @@ class Denoiser:
         """How many slices like these `denoise_slices` is fastest with."""
         return self._instance("size").slices_at_once(scan)
 
-    def fit_each(self, scan: Scan) -> list[State]:
-        seeds = [derive_seed(self.seed, number) for number in scan.numbers]
-        return self._instance("each").fit_each(scan, seeds)
+    def fit_each(self, *scans: Scan) -> list[State]:
+        """An independent fit to every slice of these scans, which share a geometry."""
+        slices = [scan.take([index]) for scan in scans for index in range(len(scan))]
+        seeds = [derive_seed(self.seed, *scan.numbers) for scan in slices]
+        return self._instance("each").fit_each(slices, seeds)
 
     def denoise_slices(self, scan: Scan, state: State | None = None) -> Iterator[Denoised]:
         """Each slice's result, from the shared state or else from a fit to that slice."""

@@ -1,7 +1,9 @@
-"""Which device a job runs on."""
+"""Which device a job runs on, and how much memory it takes."""
 
 import os
 import re
+import resource
+import sys
 
 from frequencyct.scan import InputError
 
@@ -30,3 +32,9 @@ def visible_gpus() -> list[str]:
     """This process's GPUs, as CUDA_VISIBLE_DEVICES would name each."""
     count, listed = cuda_devices(), os.environ.get("CUDA_VISIBLE_DEVICES")
     return listed.split(",")[:count] if listed else [str(index) for index in range(count)]
+
+
+def peak_megabytes() -> float:
+    """Of this process, on the host."""
+    unit = 2**20 if sys.platform == "darwin" else 2**10
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / unit

@@ -7,7 +7,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import h5py
 import numpy as np
 from tqdm import tqdm
 
@@ -15,22 +14,20 @@ from frequencyct.io.atomic import atomic
 from frequencyct.io.destination import check_destinations
 from frequencyct.io.images import open_images
 from frequencyct.io.outputs import HDF5, Layout, writer
+from frequencyct.io.progress import Progress, change_marks
 from frequencyct.io.provenance import stamp
-from frequencyct.io.scanfile import append_scan, write_scan
-from frequencyct.methods.base import Budget, State
+from frequencyct.io.scanfile import write_scan
+from frequencyct.methods.base import Budget
 from frequencyct.methods.registry import DEFAULT_METHOD
 from frequencyct.physics.geometry import Array, inscribed_circle
-from frequencyct.pipeline.denoise import Denoised, Denoiser
+from frequencyct.pipeline.denoise import Denoiser
 from frequencyct.pipeline.inputs import Source, open_input
 from frequencyct.pipeline.simulate import Protocol, simulate, simulator
+from frequencyct.pipeline.slices import LONG, denoise_remaining
 from frequencyct.pipeline.sources import ImageSource
-from frequencyct.pipeline.to_scan import spread_out
 from frequencyct.scan import InputError, Scan
 
 log = logging.getLogger(__name__)
-
-_RUNS, _RUN_LENGTH = 4, 4
-_SAMPLE_BYTES = 2**29
 
 
 def _progress(count: int, what: str, show: bool, delay: float = 0) -> Iterator[int]:
@@ -92,16 +89,6 @@ def _cut_off(hu: Array) -> bool:
     return bool(np.mean((hu > -500) & ~seen) > 0.005)
 
 
-def training_sample(source: Source) -> list[Scan]:
-    """A few short runs of adjacent slices, spread over the input, whatever its length."""
-    count, each = len(source), source.scan([0]).sinogram.nbytes
-    runs = int(np.clip(_SAMPLE_BYTES // (each * _RUN_LENGTH), 1, _RUNS))
-    if count <= runs * _RUN_LENGTH:
-        return [source.scan(range(count))]
-    starts = [middle - _RUN_LENGTH // 2 for middle in spread_out(count, runs)]
-    return [source.scan(range(start, start + _RUN_LENGTH)) for start in starts]
-
-
 def denoise_file(
     source: Path | str,
     output: Path | str,
@@ -123,7 +110,8 @@ def denoise_file(
     """Denoise images, projections or a scan file. The output's name chooses its format.
 
     `sinogram` names a scan file for the denoised sinogram, and `preview` a PNG of the middle
-    slice. See `open_input` for the options that describe the input.
+    slice. See `open_input` for the options that describe the input. If a long input is
+    interrupted, the same call goes on from its finished slices.
     """
     denoiser = Denoiser.named(method, settings, budget, seed, device)
     paths = {"image": Path(output)}
@@ -133,7 +121,8 @@ def denoise_file(
             raise InputError(f"{sinogram}: {method} works on the image, so it gives no sinogram")
     if preview is not None:
         paths["preview"] = _named(preview, (".png",), "a preview")
-    opened = open_input(source, series, geometry, centre, photons, denoiser.device)
+    opening = source, series, geometry, centre, photons, denoiser.device
+    opened = open_input(*opening)
     record = {**denoiser.record(), "budget": budget, "input": opened.record()}
     provenance = stamp({"product": "image", **record})
     shape = (len(opened), *opened.shape)
@@ -146,52 +135,53 @@ def denoise_file(
     # A damaged last slice should not come to light after hours of work.
     for index in _progress(len(opened), "check", progress, delay=1):
         opened.check(index)
-    with ExitStack() as stack:
-        scratch = {
-            kind: stack.enter_context(atomic(path.resolve())) for kind, path in paths.items()
-        }
-        state = _fit(denoiser, opened)
-        sinograms = sinogram and stack.enter_context(h5py.File(scratch["denoised sinogram"], "w"))
+    # It lies beside the output, or in the nearest folder above it that exists yet.
+    place = paths["image"].resolve()
+    home = next(parent for parent in place.parents if parent.exists())
+    key = provenance, series, centre, photons, bool(sinogram), change_marks(opened.files)
+    kept, resumable = Progress(home / place.name, *key), len(opened) >= LONG
+    try:
+        done = sum(map(kept.has, range(len(opened))))
+        if done:
+            log.info("resuming: %d of %d slices are done", done, len(opened))
+        with tqdm(
+            desc=denoiser.method.name,
+            total=len(opened),
+            initial=done,
+            unit="slice",
+            disable=not progress,
+        ) as bar:
+            for count in denoise_remaining(opened, opening, denoiser, kept, bool(sinogram)):
+                bar.update(count)
+        with ExitStack() as stack:
+            scratch = {k: stack.enter_context(atomic(path.resolve())) for k, path in paths.items()}
+            write(scratch["image"], (kept.load(i)["image"][0] for i in range(len(opened))))
+            if sinogram:
+                parts = (
+                    replace(
+                        opened.scan([i]), sinogram=kept.load(i)["sinogram"], noise=None, image=None
+                    )
+                    for i in range(len(opened))
+                )
+                write_scan(
+                    scratch["denoised sinogram"], parts, {"product": "denoised sinogram", **record}
+                )
+            if preview:
+                _preview(scratch["preview"], denoiser, opened, kept)
+        resumable = False
+    except (InputError, FloatingPointError):
+        resumable = False
+        raise
+    finally:
+        if not resumable:
+            kept.clear()
 
-        def images() -> Iterator[Array]:
-            indices = _progress(len(opened), denoiser.method.name, progress)
-            for index, (scan, result) in zip(
-                indices, _results(denoiser, opened, state), strict=True
-            ):
-                image = opened.finish([index], scan, result.image)[0]
-                if sinogram and result.sinogram is not None:
-                    part = replace(scan, sinogram=result.sinogram, noise=None, image=None)
-                    append_scan(sinograms, part, {"product": "denoised sinogram", **record})
-                if preview and index == len(opened) // 2:
-                    _preview(scratch["preview"], denoiser, opened, index, scan, image)
-                yield image
 
-        write(scratch["image"], images())
-
-
-def _fit(denoiser: Denoiser, source: Source) -> State | None:
-    if denoiser.method.regime == "slice":
-        return None
-    sample = training_sample(source)
-    log.info("fitting %s to %d slices", denoiser.method.name, sum(map(len, sample)))
-    return denoiser.fit_shared(sample)
-
-
-def _results(
-    denoiser: Denoiser, source: Source, state: State | None
-) -> Iterator[tuple[Scan, Denoised]]:
-    size = denoiser.slices_at_once(source.scan([0])) if source.one_noise_model else 1
-    for first in range(0, len(source), size):
-        scan = source.scan(range(len(source))[first : first + size])
-        for index, result in enumerate(denoiser.denoise_slices(scan, state)):
-            yield scan.take([index]), result
-
-
-def _preview(
-    path: Path, denoiser: Denoiser, source: Source, index: int, scan: Scan, after: Array
-) -> None:
+def _preview(path: Path, denoiser: Denoiser, source: Source, kept: Progress) -> None:
     from frequencyct.io.preview import write_preview
 
+    index = len(source) // 2
+    scan, after = source.scan([index]), kept.load(index)["image"][0]
     before = source.finish([index], scan, scan.in_units(scan.reconstruction(denoiser.device)))[0]
     title = f"{denoiser.method.label}, slice {index + 1} of {len(source)}"
     write_preview(path, before, after, source.unit, title)

@@ -22,14 +22,14 @@ class Protocol(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     beam: Literal["fan", "parallel"] = "fan"
-    views: int = Field(1440, ge=16)
-    channels: int = Field(720, ge=16)
-    source_axis_mm: float = Field(595.0, gt=0)
-    source_detector_mm: float = Field(1085.6, gt=0)
-    margin: float = Field(0.01, ge=0, description="Detector beyond the inscribed circle.")
-    mu_water_per_mm: float = Field(MU_WATER, gt=0)
-    full_dose_photons: float = Field(FULL_DOSE_PHOTONS, gt=0)
-    electronic_variance: float = Field(10.0, ge=0)
+    views: int = Field(default=1440, ge=16)
+    channels: int = Field(default=720, ge=16)
+    source_axis_mm: float = Field(default=595.0, gt=0)
+    source_detector_mm: float = Field(default=1085.6, gt=0)
+    margin: float = Field(default=0.01, ge=0, description="Detector beyond the inscribed circle.")
+    mu_water_per_mm: float = Field(default=MU_WATER, gt=0)
+    full_dose_photons: float = Field(default=FULL_DOSE_PHOTONS, gt=0)
+    electronic_variance: float = Field(default=10.0, ge=0)
 
     def geometry(self, pixels: int, pixel_mm: float) -> Geometry:
         shape = {"beam", "views", "channels", "source_axis_mm", "source_detector_mm", "margin"}

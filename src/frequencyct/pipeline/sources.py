@@ -27,8 +27,6 @@ class Source(ABC):
     """Of a finished image: HU, 1/mm, or 1/pixel where no length is known."""
     volume: Volume | None = None
     """The images, where the input is images."""
-    one_noise_model = False
-    """Whether slices can be read together without changing the noise model that each gets."""
 
     @abstractmethod
     def __len__(self) -> int: ...
@@ -85,8 +83,6 @@ class ImageSource(Source):
 
 
 class ScanFileSource(Source):
-    one_noise_model = True
-
     def __init__(self, path: Path) -> None:
         self.files, self._slices = (path,), count_slices(path)
         first = self.scan([0])

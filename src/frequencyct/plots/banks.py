@@ -5,11 +5,9 @@ from typing import Any
 import torch
 
 from frequencyct.methods.frequencyct import Banks, FrequencyCtSettings, make_banks
-from frequencyct.physics.geometry import Array
+from frequencyct.scan import Scan
 
 
-def example_banks(sinogram: Array, recipe: dict[str, Any], **changes: Any) -> Banks:
+def example_banks(scan: Scan, recipe: dict[str, Any], **changes: Any) -> Banks:
     settings = FrequencyCtSettings(**recipe["settings"] | changes)
-    return make_banks(
-        torch.tensor(sinogram), settings, torch.Generator().manual_seed(recipe["seed"])
-    )
+    return make_banks(scan, settings, torch.Generator().manual_seed(recipe["seed"]))

@@ -52,7 +52,7 @@ def show(
 
 def colour_bar(picture: AxesImage, axes: Any, label: str, **options: Any) -> None:
     bar = plt.colorbar(picture, ax=axes, label=label, **{"aspect": 25, "pad": 0.02, **options})
-    bar.outline.set_visible(False)  # type: ignore[operator]
+    bar.outline.set_visible(False)
 
 
 def plain_log_axis(axes: Axes, which: str, ticks: Sequence[float] | None = None) -> None:

@@ -78,6 +78,8 @@ class Prepared(NamedTuple):
     """Those of `scan.numbers` that are denoised and scored. The rest are their neighbours."""
     field_of_view: tuple[int, int] | None = None
     """Rows and columns of the centred part that is scored, where the grid pads the reference."""
+    window_hu: tuple[float, float] | None = None
+    """The centre and width of the display window in its DICOM header."""
 
 
 class Credit(NamedTuple):
@@ -101,6 +103,10 @@ class Dataset(Strict, ABC):
 
     def noise_origin(self) -> NoiseOrigin:
         return "simulated"
+
+    def scored_slices(self, case: Case) -> int:
+        """At most how many slices of a case are scored, for estimates."""
+        return getattr(self, "slices", 1)
 
     def inputs(self, case: Case, site: Site) -> list[Path]:
         """The files that `prepare` reads: the user's own, or what the download rule makes."""

@@ -13,6 +13,7 @@ from frequencyct.pipeline.datasets.selection import (
     Patients,
     Pin,
     Slices,
+    header_window,
     read_pins,
     read_slices,
     spread,
@@ -103,7 +104,8 @@ class Mayo2016(public.Public):
         found = [getattr(identify_file(file), "number", None) or 0 for file in files]
         if len({instance - number for instance, number in zip(found, numbers, strict=True)}) > 1:
             raise InputError(f"{files[0]}: the archive's names are not in the order of its slices")
-        return from_full_dose(hu, pixel_mm, site, numbers, scored)
+        prepared = from_full_dose(hu, pixel_mm, site, numbers, scored)
+        return prepared._replace(window_hu=header_window(files[0]))
 
     def _mark(self, case: Case, site: Site) -> Path:
         """Unlike the receipt, it stays while the workflow repeats a download job."""

@@ -17,3 +17,11 @@ def from_low_dose(
     reference = None if full is None else embed(full)
     _, rows, columns = low.shape
     return Prepared(scan_from_images(low, pixel_mm, numbers), reference, scored, (rows, columns))
+
+
+def scale_dose(low: Array, full: Array, dose: float, wanted: float) -> Array:
+    """Images at the wanted dose: added noise has a variance in proportion to 1 / dose - 1.
+
+    This is how SSWL-IDN makes 5% images from quarter-dose ones.
+    """
+    return full + ((1 / wanted - 1) / (1 / dose - 1)) ** 0.5 * (low - full)

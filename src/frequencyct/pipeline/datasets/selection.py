@@ -73,3 +73,17 @@ def read_slices(files: Sequence[Path]) -> tuple[Array, float]:
         if volume.shape != first.shape or abs(volume.pixel_mm - first.pixel_mm) > 1e-3:
             raise InputError(f"{volume.path} and {first.path} differ in matrix or pixel size")
     return np.concatenate([volume.read([0]) for volume in volumes]), first.pixel_mm
+
+
+def header_window(file: Path) -> tuple[float, float] | None:
+    """The centre and width of a DICOM file's first display window, if it has a usable one."""
+    from pydicom import dcmread
+
+    header = dcmread(file, stop_before_pixels=True, force=True)
+    try:
+        centre, width = (
+            float(np.ravel(header[key].value)[0]) for key in ("WindowCenter", "WindowWidth")
+        )
+    except (LookupError, TypeError, ValueError):
+        return None
+    return (centre, width) if width > 1 else None

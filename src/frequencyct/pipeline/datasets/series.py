@@ -15,13 +15,14 @@ from frequencyct.pipeline.datasets.base import (
     Site,
     from_full_dose,
 )
-from frequencyct.pipeline.datasets.pairs import from_low_dose
+from frequencyct.pipeline.datasets.pairs import from_low_dose, scale_dose
 from frequencyct.pipeline.datasets.selection import (
     Chosen,
     Neighbours,
     Patients,
     Pin,
     Slices,
+    header_window,
     read_pins,
     read_slices,
     spread,
@@ -58,7 +59,7 @@ class SeriesPin(Pin):
 class PairPin(SeriesPin):
     low_dose_series_uid: columns.Uid
     low_dose_idc_series_uuid: columns.Uuid
-    low_dose_percent: int = Field(ge=2, le=100)
+    low_dose_percent: int = Field(ge=2, le=99)
 
 
 class IdcSeries(public.Public):
@@ -72,6 +73,8 @@ class IdcSeries(public.Public):
     """Of each patient, evenly spread."""
     neighbours: Neighbours = 1
     """Unscored slices on either side of each, for the methods that learn from them."""
+    scaled_dose: float | None = Field(None, gt=0, le=1)
+    """For `mayo-2020-pairs`: scale the noise between the pair to that of this dose."""
 
     def noise_origin(self) -> NoiseOrigin:
         return "supplied" if self.source == "mayo-2020-pairs" else "simulated"
@@ -80,6 +83,8 @@ class IdcSeries(public.Public):
         return [*_CREDITS[self.source], public.IDC_CREDIT]
 
     def cases(self, site: Site) -> list[Case]:
+        if self.scaled_dose and self.noise_origin() != "supplied":
+            raise InputError(f"scaled_dose needs pairs of images, and {self.source} has none")
         model = PairPin if self.noise_origin() == "supplied" else SeriesPin
         pins = read_pins(self.table, model, self.patients)
         columns.require_unique(self.table, "series", ((n, p.series_uid) for n, p in pins.items()))
@@ -89,7 +94,9 @@ class IdcSeries(public.Public):
                 pin.patient,
                 pin.split,
                 neighbours=self.neighbours > 0,
-                dose=pin.low_dose_percent / 100 if isinstance(pin, PairPin) else None,
+                dose=(self.scaled_dose or pin.low_dose_percent / 100)
+                if isinstance(pin, PairPin)
+                else None,
                 spec=pin.model_dump(exclude={"split", "patient"})
                 | {"slices": self.slices, "neighbours": self.neighbours},
             )
@@ -128,8 +135,15 @@ class IdcSeries(public.Public):
         full, low = self.fetch(case, site)
         hu, pixel_mm = read_slices(full.files + low)
         if low:
-            return from_low_dose(hu[len(low) :], hu[: len(low)], pixel_mm, *full[1:])
-        return from_full_dose(hu, pixel_mm, site, full.numbers, full.scored)
+            clean, noisy = np.split(hu, 2)
+            if self.scaled_dose:
+                noisy = scale_dose(
+                    noisy, clean, case.spec["low_dose_percent"] / 100, self.scaled_dose
+                )
+            prepared = from_low_dose(noisy, clean, pixel_mm, full.numbers, full.scored)
+        else:
+            prepared = from_full_dose(hu, pixel_mm, site, full.numbers, full.scored)
+        return prepared._replace(window_hu=header_window(full.files[0]))
 
     def _open(
         self, case: Case, site: Site, prefix: str = ""

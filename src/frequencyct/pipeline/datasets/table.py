@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from frequencyct.io.tables import read_table
 from frequencyct.pipeline.datasets import columns, public
 from frequencyct.pipeline.datasets.base import Case, Credit, Prepared, Site, Split, from_full_dose
-from frequencyct.pipeline.datasets.selection import read_slices
+from frequencyct.pipeline.datasets.selection import header_window, read_slices
 from frequencyct.scan import InputError
 
 _TYPICAL_SERIES = 250
@@ -32,6 +32,8 @@ class Table(public.Public):
 
     source: Literal["table"]
     table: Path
+    roles: dict[str, Split | None] = {}
+    """Patients whose role in this study is not the table's. Null leaves one out."""
 
     def cases(self, site: Site) -> list[Case]:
         if site.data_folder and not site.data_folder.expanduser().is_dir():
@@ -39,6 +41,8 @@ class Table(public.Public):
         series: dict[str, list[Row]] = {}
         for row in sorted(self._rows, key=lambda row: (row.patient, row.series_uid)):
             series.setdefault(row.series_uid, []).append(row)
+        if unknown := set(self.roles) - {row.patient for row in self._rows}:
+            raise InputError(f"roles: {self.table} has no patient {min(unknown)!r}")
         cases: dict[str, Case] = {}
         for uid, rows in series.items():
             patient = rows[0].patient
@@ -47,17 +51,22 @@ class Table(public.Public):
             splits: list[Split] = [row.role for row in rows if row.role != "neighbour"]
             if not splits:
                 raise InputError(f"{self.table}: the series {uid} has only neighbour rows")
+            if (split := self.roles.get(patient, splits[0])) is None:
+                continue
             if name in cases:
                 raise InputError(f"{self.table}: {name} names a patient, and another's series")
             scored = sorted(row.sop_instance_uid for row in rows if row.role != "neighbour")
             others = sorted(row.sop_instance_uid for row in rows if row.role == "neighbour")
             spec = {"uuid": rows[0].idc_series_uuid, "scored": scored, "neighbours": others}
-            cases[name] = Case(name, patient, splits[0], bool(others), spec=spec)
+            cases[name] = Case(name, patient, split, bool(others), spec=spec)
         return list(cases.values())
 
     def credits(self) -> list[Credit]:
         found = {Credit(row.collection, row.licence, f"doi:{row.doi}") for row in self._rows}
         return [*sorted(found), public.IDC_CREDIT]
+
+    def scored_slices(self, case: Case) -> int:
+        return len(case.spec["scored"])
 
     def inputs(self, case: Case, site: Site) -> list[Path]:
         if site.data_folder is None:
@@ -89,7 +98,8 @@ class Table(public.Public):
                 scored.append(instance.number)
         numbers = tuple(sorted(files))
         hu, pixel_mm = read_slices([files[number] for number in numbers])
-        return from_full_dose(hu, pixel_mm, site, numbers, tuple(sorted(scored)))
+        prepared = from_full_dose(hu, pixel_mm, site, numbers, tuple(sorted(scored)))
+        return prepared._replace(window_hu=header_window(files[numbers[0]]))
 
     @cached_property
     def _rows(self) -> list[Row]:

@@ -88,7 +88,7 @@ class Hypothesis(Strict):
 class Experiments(Strict):
     cameraman_photons: tuple[PositiveFloat, ...] = ()
     """PARM against Noise2Void on a photograph, at each of these mean counts."""
-    cameraman_draws: int = Field(3, ge=1, le=100)
+    cameraman_draws: int = Field(default=3, ge=1, le=100)
     spectra: bool = False
     """SCoRe's samples against raw ones. It needs `score` under `methods`."""
 
@@ -105,7 +105,7 @@ class Tuning(Strict):
     """The settings that tuning chose. Null leaves every method at its defaults."""
     cases: tuple[Name, ...] = ()
     """Of the main data set. By default, the first two of its `tune` split."""
-    trials: int = Field(5, ge=1)
+    trials: int = Field(default=5, ge=1)
 
 
 class Region(Strict):
@@ -113,7 +113,7 @@ class Region(Strict):
 
     row: float = Field(ge=0, le=1)
     column: float = Field(ge=0, le=1)
-    size: float = Field(0.05, gt=0, le=1)
+    size: float = Field(default=0.05, gt=0, le=1)
 
 
 class Regions(Strict):
@@ -124,14 +124,14 @@ class Regions(Strict):
 
 
 class Resources(Strict):
-    threads: int = Field(1, ge=1)
+    threads: int = Field(default=1, ge=1)
     """Of one fitting job. Many one-thread jobs finish sooner than a few wide ones."""
-    jobs_per_gpu: int = Field(1, ge=1)
-    train_minutes: int = Field(10, ge=1)
+    jobs_per_gpu: int = Field(default=1, ge=1)
+    train_minutes: int = Field(default=10, ge=1)
     """These four are what a job first asks a scheduler for. Each retry doubles them."""
-    train_mem_mb: int = Field(1500, ge=1)
-    denoise_minutes: int = Field(10, ge=1)
-    denoise_mem_mb: int = Field(1500, ge=1)
+    train_mem_mb: int = Field(default=1500, ge=1)
+    denoise_minutes: int = Field(default=10, ge=1)
+    denoise_mem_mb: int = Field(default=1500, ge=1)
     device: Literal["auto", "cpu", "cuda"] = "auto"
     """Of the jobs that fit a network. `auto` uses this machine's GPUs if it has any."""
 
@@ -146,7 +146,7 @@ class Study(Site):
     budget: Budget = "quick"
     doses: tuple[Dose, ...] = (0.25, 0.1, 0.05, 0.025)
     main_dose: Dose = 0.1
-    draws: int = Field(1, ge=1, le=1000)
+    draws: int = Field(default=1, ge=1, le=1000)
     """Noise draws of every simulated scan."""
     datasets: dict[Name, AnyDataset] = Field(min_length=1)
     """The first is the main one: tuning, ablations and the verdicts use it."""

@@ -20,7 +20,7 @@ def _work(settings: Mapping[str, Any], whole: int) -> float:
 
 
 def estimate(plan: Plan, measured: Results) -> Table:
-    """Each method's measured seconds, scaled by its work here and counted over this study's jobs."""
+    """Each method's measured seconds, scaled by its work here and summed over the jobs."""
     protocol = plan.study.protocol
     sides = {"sinogram": round((protocol.views * protocol.channels) ** 0.5), "image": 512}
     costs = (
@@ -32,7 +32,7 @@ def estimate(plan: Plan, measured: Results) -> Table:
     seconds: Counter[str] = Counter()
     fits: dict[str, set[tuple[str | None, ...]]] = {}
     for comparison in plan.scored():
-        dataset, acquisition, name = comparison
+        dataset, _, name = comparison
         if not (variant := plan.variants.get(name)):
             continue
         spec, cases = variant.spec, plan.comparisons[comparison]
@@ -68,7 +68,8 @@ def estimate(plan: Plan, measured: Results) -> Table:
     rows.append(["All measured", "", "", f"{seconds.total() / 3600:,.2f}"])
     devices = ", ".join(measured.costs["device"].dropna().unique())
     caption = (
-        f"An estimate for the {plan.study.study} study, from the {measured.study['study']} study's times "
-        f"on {devices}, scaled by steps × pixels a batch × channels². Hours are of one such job slot."
+        f"An estimate for the {plan.study.study} study, from the {measured.study['study']} "
+        f"study's times on {devices}, scaled by steps × pixels a batch × channels². Hours are of "
+        "one such job slot."
     )
     return Table(caption, pd.DataFrame(rows, columns=["Method", "Slices", "Shared fits", "Hours"]))

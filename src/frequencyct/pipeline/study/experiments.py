@@ -24,7 +24,7 @@ _SAMPLES, _SAMPLING_STEPS = 96, 50
 def cameraman(
     photons: float, draw: int, settings: Mapping[str, Any], device: str
 ) -> dict[str, Any]:
-    """PARM against Noise2Void, at this mean number of photons a pixel. PSNR's peak is the rate's."""
+    """PARM against Noise2Void, at this mean count a pixel. PSNR's peak is the rate's."""
     seed = derive_seed("cameraman", photons, draw)
     rate = camera() * (photons / camera().mean())
     counts = np.random.default_rng(seed).poisson(rate).astype(np.float32)

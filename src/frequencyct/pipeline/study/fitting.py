@@ -1,8 +1,6 @@
 """The jobs that run a method. They resume where they were stopped."""
 
 import json
-import resource
-import sys
 import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -17,15 +15,11 @@ from frequencyct.io.provenance import stamp
 from frequencyct.io.scanfile import append, read_scan
 from frequencyct.methods.base import State
 from frequencyct.pipeline.denoise import Denoiser
+from frequencyct.pipeline.devices import peak_megabytes
 
 
 def _denoiser(recipe: Mapping[str, Any], device: str) -> Denoiser:
     return Denoiser.named(recipe["method"], recipe["settings"], seed=recipe["seed"], device=device)
-
-
-def _peak_mb() -> float:
-    unit = 2**20 if sys.platform == "darwin" else 2**10
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / unit
 
 
 def train_model(
@@ -49,7 +43,7 @@ def train_model(
     data = list(map(read_labelled, scans, references) if references else map(read_scan, scans))
     start = time.perf_counter()
     state = denoiser.fit_shared(data, progress.folder / "checkpoint.pt")
-    cost = {"training_s": time.perf_counter() - start, "peak_mb": _peak_mb()}
+    cost = {"training_s": time.perf_counter() - start, "peak_mb": peak_megabytes()}
     with atomic(model) as scratch:
         torch.save({"state": state, "provenance": stamp(denoiser.record()), **cost}, scratch)
     progress.clear()
@@ -101,5 +95,5 @@ def denoise_case(
         file.attrs["provenance"] = stamp(denoiser.record() | {"method_code": code})
         file.attrs["device"] = device
         file.attrs["training_s"] = shared["training_s"]
-        file.attrs["peak_mb"] = max(_peak_mb(), shared["peak_mb"])
+        file.attrs["peak_mb"] = max(peak_megabytes(), shared["peak_mb"])
     progress.clear()

@@ -1,6 +1,8 @@
 """What every workflow script does first: its log, its threads and its GPU."""
 
+import atexit
 import fcntl
+import gc
 import os
 import sys
 import tempfile
@@ -19,6 +21,9 @@ def start_job(snakemake: Any) -> None:
         os.dup2(log.fileno(), 1)
         os.dup2(log.fileno(), 2)
     os.environ["NUMBA_NUM_THREADS"] = str(snakemake.threads)
+    # Collecting garbage while torch is imported, and again at exit, costs a second a job.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     sys.path.append(str(Path.cwd()))  # For methods named as module:Class.
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from frequencyct.pipeline.datasets.base import Split
+from frequencyct.pipeline.datasets.public import Public
 from frequencyct.pipeline.simulate import simulator
 from frequencyct.pipeline.study.config import Study
 from frequencyct.pipeline.study.variants import Variant, study_variants
@@ -47,6 +48,7 @@ class Plan:
             for name, data in study.datasets.items()
             if name not in self.missing
         }
+        self._check_splits()
         tested = [name for name in self.cases if self.split(name, "test")]
         if not tested:
             raise InputError("no data set of the study has a test patient")
@@ -63,6 +65,14 @@ class Plan:
             dataset, _, case = key.partition("/")
             if case and dataset in self.cases and case not in self.split(dataset, "test"):
                 raise InputError(f"regions: {dataset} has no test case named {case!r}")
+
+    def _check_splits(self) -> None:
+        """Public identifiers are shared between sets, such as Mayo's images and its pairs."""
+        splits: dict[str, Split] = {}
+        for name, cases in self.cases.items():
+            for case in cases.values() if isinstance(self.study.datasets[name], Public) else ():
+                if splits.setdefault(case.patient, case.split) != case.split:
+                    raise InputError(f"datasets: the patient {case.patient} is in two splits")
 
     def split(self, dataset: str, split: Split) -> list[str]:
         return [name for name, case in self.cases[dataset].items() if case.split == split]

@@ -25,6 +25,7 @@ def write_case(prepared: Prepared, source: Path, reference: Path, scored: Path) 
         field_of_view=prepared.field_of_view or (pixels, pixels),
         pixel_mm=scan.geometry.pixel_mm,
         in_hu=in_hu,
+        window_hu=prepared.window_hu,
         regions=[[list(square) for square in find_regions(image)] for image in shown],
     )
     write_scan(source, [scan], {"simulator": simulator()} if scan.origin == "simulated" else {})

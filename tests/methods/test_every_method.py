@@ -1,0 +1,172 @@
+from itertools import pairwise
+
+import numpy as np
+import pytest
+import torch
+from safetensors.torch import save_file
+from torch.utils.flop_counter import FlopCounterMode
+
+from frequencyct import InputError, denoise
+from frequencyct.methods import training
+from frequencyct.methods.registry import all_methods, find_method
+from frequencyct.physics.phantoms import TORSO, TORSO_FIELD_MM, draw_ellipses, project_ellipses
+from frequencyct.physics.units import to_attenuation
+from frequencyct.pipeline.denoise import Denoiser
+from frequencyct.pipeline.simulate import Protocol, add_noise
+from frequencyct.scan import LabelledScan, Scan
+
+METHODS = all_methods()
+LEARNED = [name for name, method in METHODS.items() if method.learned()]
+DEVICES = ["cpu", "cuda"] if torch.cuda.is_available() else ["cpu"]
+
+
+@pytest.fixture(scope="module")
+def tiny_vgg(tmp_path_factory):
+    """Random weights under VGG's keys, so that no test downloads any."""
+    torch.manual_seed(0)
+    tensors = {}
+    for place, (before, after) in zip((0, 2, 5), pairwise((3, 4, 4, 4)), strict=True):
+        tensors[f"features.{place}.weight"] = torch.randn(after, before, 3, 3)
+        tensors[f"features.{place}.bias"] = torch.ones(after)
+    path = tmp_path_factory.mktemp("vgg") / "model.safetensors"
+    save_file(tensors, path)
+    return str(path)
+
+
+@pytest.fixture
+def make(tiny_vgg):
+    def make(name, budget="quick", device="cpu", seed=0, **settings):
+        if reason := METHODS[name].unavailable():
+            pytest.skip(reason)
+        if name == "sswl-idn":
+            settings["perceptual_model"] = tiny_vgg
+        return Denoiser.named(name, settings, budget, seed, device)
+
+    return make
+
+
+def fitted(denoiser, scan, clean):
+    if denoiser.method.regime == "supervised":
+        scan = LabelledScan(**vars(scan), reference=np.stack([clean] * len(scan)))
+    return denoiser.fit_shared([scan]) or denoiser.fit_each(scan.take([0]))[0]
+
+
+def rmse(image, hu):
+    return np.sqrt(np.mean((image - hu) ** 2))
+
+
+@pytest.mark.parametrize("device", DEVICES)
+@pytest.mark.parametrize("name", [name for name in METHODS if name != "fbp"])
+def test_it_removes_noise_and_keeps_hu(name, device, make, torso):
+    hu, scan = torso
+    denoiser = make(name, device=device, **({"steps": 100} if name in LEARNED else {}))
+    image = denoiser.denoise_slice(
+        scan.take([0]), fitted(denoiser, scan, to_attenuation(hu))
+    ).image[0]
+    plain = scan.in_units(scan.reconstruction())[0]
+    assert rmse(image, hu) < 0.9 * rmse(plain, hu)
+    assert abs((image - plain)[30:66, 20:76].mean()) < 15
+
+
+@pytest.mark.parametrize("name", LEARNED)
+def test_the_published_configuration_takes_a_step(name, make):
+    protocol = Protocol(views=64, channels=48)
+    geometry = protocol.geometry(32, TORSO_FIELD_MM / 32)
+    clean = Scan(np.stack([project_ellipses(TORSO, geometry)] * 2), geometry, None)
+    scan, phantom = add_noise(clean, protocol.noise(0.01), 0), draw_ellipses(TORSO, geometry)
+    one = 4 if name == "physics-pairs" else 1  # One step in each of its rounds.
+    before, after = (
+        fitted(make(name, "published", steps=n, batch=2), scan, phantom) for n in (0, one)
+    )
+    assert any(not torch.equal(before[key], after[key]) for key in after if after[key].ndim == 4)
+
+
+@pytest.mark.parametrize(
+    "name", ["frequencyct", "zs-n2n", "noisier2noise", "parm", "physics-pairs"]
+)
+def test_the_seed_alone_decides_the_result(name, torso):
+    state = torch.get_rng_state()
+    first, again, other = (
+        denoise(torso[1].take([0]), name, {"steps": 6}, seed=seed, device="cpu").image
+        for seed in (1, 1, 2)
+    )
+    np.testing.assert_array_equal(first, again)
+    assert not np.array_equal(first, other)
+    assert torch.equal(state, torch.get_rng_state())
+
+
+@pytest.mark.parametrize("name", [n for n in LEARNED if METHODS[n].role in ("baseline", "peer")])
+def test_quick_budgets_are_about_the_same_arithmetic(name, make, torso):
+    def operations(steps):
+        with FlopCounterMode(display=False) as counter:
+            fitted(make(name, steps=steps), torso[1], None)
+        return counter.get_total_flops()
+
+    total = (operations(2) - operations(1)) * METHODS[name].configure().steps
+    assert 0.4e12 < total < 0.9e12
+
+
+def test_every_search_has_the_same_number_of_valid_trials():
+    for method in METHODS.values():
+        trials = {method.configure(settings=trial) for trial in method.search}
+        assert len(trials) in (0, 5), method.name
+
+
+def test_a_diverged_fit_fails_loudly(torso):
+    with pytest.raises(FloatingPointError, match="diverged"):
+        denoise(torso[1].take([0]), "zs-n2n", {"steps": 20, "learning_rate": 1e3}, device="cpu")
+
+
+def test_an_interrupted_fit_resumes_to_the_same_weights(torso, tmp_path, monkeypatch, make):
+    denoiser, checkpoint = make("noise2void", steps=60, batch=2), tmp_path / "checkpoint.pt"
+    whole = denoiser.fit_shared([torso[1]])
+    monkeypatch.setattr(training, "CHECKPOINT_SECONDS", 0)
+    loss, steps, stop_at = denoiser.method.loss, [], 55
+
+    def counted(*arguments):
+        steps.append(None)
+        if len(steps) == stop_at:
+            raise KeyboardInterrupt
+        return loss(*arguments)
+
+    monkeypatch.setattr(denoiser.method, "loss", counted)
+    with pytest.raises(KeyboardInterrupt):
+        denoiser.fit_shared([torso[1]], checkpoint)
+    resumed = denoiser.fit_shared([torso[1]], checkpoint)
+    assert len(steps) == stop_at + 10
+    assert all(torch.equal(whole[key], resumed[key]) for key in whole)
+
+
+@pytest.mark.parametrize(
+    "arguments, cause",
+    [
+        ({"method": "frequencyCT2"}, "unknown method 'frequencyCT2'"),
+        ({"method": "training"}, "unknown method 'training'"),
+        ({"method": "json:JSONDecoder"}, "not a subclass"),
+        ({"settings": {"stpes": 1}}, "stpes"),
+        ({"device": "cuda:99"}, "cuda:99"),
+        ({"method": "noise2match"}, "adjacent slices"),
+        ({"method": "red-cnn"}, "supervised"),
+    ],
+)
+def test_a_request_that_cannot_be_met_says_why(arguments, cause, torso):
+    with pytest.raises(InputError, match=cause):
+        denoise(torso[1].take([0]), **arguments)
+
+
+def test_a_supervised_model_is_reused_from_its_file(torso, tmp_path, make):
+    hu, scan = torso
+    denoiser = make("red-cnn", steps=3)
+    state = fitted(denoiser, scan, to_attenuation(hu))
+    torch.save({"state": state}, tmp_path / "model.pt")
+    reused = denoise(scan.take([0]), "red-cnn", {"weights": tmp_path / "model.pt"}, device="cpu")
+    np.testing.assert_array_equal(reused.image, denoiser.denoise_slice(scan.take([0]), state).image)
+    with pytest.raises(InputError, match="not a model of dncnn"):
+        denoise(scan, "dncnn", {"weights": tmp_path / "model.pt"})
+
+
+def test_without_its_package_bm3d_says_why(monkeypatch, torso):
+    monkeypatch.setattr("frequencyct.methods.bm3d_package.find_spec", lambda name: None)
+    assert "non-commercial" in find_method("bm3d-psd").unavailable()
+    with pytest.raises(InputError, match="bm3d package"):
+        denoise(torso[1], "bm3d")

@@ -1,0 +1,95 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+
+from frequencyct import denoise
+from frequencyct.evaluation.metrics import FULL_WINDOW, windowed
+from frequencyct.methods import spectrum
+from frequencyct.methods.frequencyct import FrequencyCtSettings, Networks, make_banks
+from frequencyct.physics.noise import NoiseModel
+from frequencyct.pipeline.denoise import Denoiser
+from frequencyct.pipeline.simulate import add_noise
+
+
+def banks(scan, **settings):
+    return make_banks(scan, FrequencyCtSettings(**settings), torch.Generator().manual_seed(0))
+
+
+def gains(sinogram, made):
+    """Each sample's spectrum over the scan's, away from the two self-conjugate columns."""
+    y = torch.tensor(sinogram)
+    ratio = torch.fft.rfft2(made.samples.double()) / torch.fft.rfft2(y.double())
+    return ratio[..., 1:-1], spectrum.frequency_radius(y)[:, 1:-1]
+
+
+def test_the_banks_keep_the_anchor_and_the_phases(torso):
+    made = banks(torso[1])
+    ratio, radius = gains(torso[1].sinogram[0], made)
+    assert (ratio[..., radius < 0.89 * made.anchor] - 1).abs().max() < 1e-2
+    assert ratio.imag.abs().quantile(0.999) < 1e-2
+    mask, noise = ratio.real[..., radius > 1.11 * made.anchor]
+    assert (mask - mask.round()).abs().quantile(0.999) < 1e-2
+    assert mask.mean() == pytest.approx(0.5, abs=0.01)
+    assert noise.quantile(torch.tensor([0.01, 0.5, 0.99]).double()).tolist() == pytest.approx(
+        [0.51, 1, 1.49], abs=0.01
+    )
+
+
+def test_the_phase_ablation_changes_the_phases(torso):
+    made = banks(torso[1], keep_phase=False)
+    ratio, radius = gains(torso[1].sinogram[0], made)
+    assert ratio[1][..., radius > 0.9].angle().std() == pytest.approx(np.pi / 3**0.5, rel=0.02)
+
+
+def test_the_anchor_follows_the_noise_and_the_clamp_the_object(torso):
+    scan = torso[1].take([0])
+    usual, noisier = banks(scan), banks(add_noise(scan, NoiseModel(500), 1))
+    thinner = banks(replace(scan, sinogram=scan.sinogram / 5))
+    assert noisier.anchor < 0.9 * usual.anchor
+    assert thinner.anchor == pytest.approx(usual.anchor, rel=1e-3)
+    assert thinner.clamp == pytest.approx(usual.clamp / 5, rel=1e-3)
+
+
+def test_the_noise_floor_of_white_noise_is_its_variance():
+    noise = 3 * torch.randn(400, 300, generator=torch.Generator().manual_seed(0))
+    assert spectrum.noise_floor(noise + torch.linspace(0, 50, 300)) == pytest.approx(9, rel=0.03)
+
+
+@torch.no_grad()
+def test_the_network_commutes_with_scale_and_offset():
+    torch.manual_seed(0)
+    settings = FrequencyCtSettings()
+    state = {key: torch.randn_like(x) / 9 for key, x in Networks.untrained(settings, 0).items()}
+    network, x = Networks(settings, [state]), torch.rand(1, 1, 20, 20)
+    torch.testing.assert_close(network(7 * x + 3), 7 * network(x) + 3, atol=1e-4, rtol=0)
+    assert not torch.allclose(network(x), network.crop(x), atol=0.01)
+
+
+def psnr(result, hu):
+    return windowed(result.image[0], hu, FULL_WINDOW)[0]
+
+
+def test_truncation_is_what_makes_it_work(torso):
+    hu, scan = torso[0], torso[1].take([0])
+    clamped, free = (
+        psnr(denoise(scan, settings={"steps": 150, "clamp": clamp}), hu) for clamp in (0.2, None)
+    )
+    assert clamped > free + 3
+
+
+@pytest.mark.parametrize("device", ["cpu", "cuda"] if torch.cuda.is_available() else ["cpu"])
+def test_a_slice_is_the_same_alone_or_in_a_batch(torso, device):
+    hu, scan = torso
+    denoiser = Denoiser.named(settings={"steps": 100}, device=device)
+    for index, state in enumerate(denoiser.fit_each(scan)):
+        one = scan.take([index])
+        assert psnr(denoiser.denoise_slice(one, state), hu) == pytest.approx(
+            psnr(denoiser.denoise_slice(one), hu), abs=0.05
+        )
+
+
+def test_an_empty_slice_stays_empty(torso):
+    empty = replace(torso[1].take([0]), sinogram=np.zeros_like(torso[1].sinogram[:1]))
+    assert (denoise(empty, settings={"steps": 5}).image == -1000).all()

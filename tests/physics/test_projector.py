@@ -1,0 +1,129 @@
+from dataclasses import replace
+
+import numba
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from skimage.data import shepp_logan_phantom
+from skimage.transform import radon, resize
+
+from frequencyct import denoise, open_images, simulate
+from frequencyct.evaluation.metrics import FULL_WINDOW, windowed
+from frequencyct.physics.geometry import Geometry, covering_geometry, even_angles
+from frequencyct.physics.phantoms import TORSO, Ellipse, draw_ellipses, project_ellipses
+from frequencyct.physics.projector import projector
+from frequencyct.physics.torch_backend import TorchProjector
+from frequencyct.physics.units import MU_WATER, to_hu
+from frequencyct.pipeline.datasets.demo import demo_file
+from frequencyct.pipeline.simulate import reference_image
+
+FAN = covering_geometry(192, 2.0, views=360, channels=272)
+PARALLEL = covering_geometry(192, 2.0, beam="parallel", views=360, channels=272)
+GEOMETRIES = {
+    "fan": FAN,
+    "parallel": PARALLEL,
+    "fan, off centre and backwards": replace(
+        FAN, axis_offset=2.3, angles_deg=even_angles(357, -360)
+    ),
+    "parallel, half a turn": replace(PARALLEL, angles_deg=even_angles(181, 180)),
+}
+each_geometry = pytest.mark.parametrize("geometry", GEOMETRIES.values(), ids=GEOMETRIES)
+no_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+
+
+def error(ours, theirs):
+    return np.linalg.norm(ours - theirs) / np.linalg.norm(theirs)
+
+
+@each_geometry
+def test_water_reconstructs_to_zero_hu(geometry):
+    sinogram = project_ellipses([Ellipse(MU_WATER, 120, 120, 15, -10)], geometry)
+    for window in "ramp", "hann":
+        hu = to_hu(projector(geometry).fbp(sinogram, window))
+        for row, column in (101, 103), (70, 103), (101, 135):
+            assert abs(hu[row - 8 : row + 8, column - 8 : column + 8].mean()) < 2
+
+
+@each_geometry
+def test_projection_agrees_with_analytic_ellipses(geometry):
+    ours = projector(geometry).forward(draw_ellipses(TORSO, geometry))
+    assert error(ours, project_ellipses(TORSO, geometry)) < 0.01
+
+
+@each_geometry
+def test_projection_agrees_with_astra(geometry):
+    astra = pytest.importorskip("frequencyct.physics.astra_backend")
+    image = np.random.default_rng(0).random((192, 192), np.float32) * draw_ellipses(TORSO, geometry)
+    assert error(projector(geometry).forward(image), astra.astra_forward(image, geometry)) < 1e-3
+
+
+def test_fbp_inverts_scikit_images_radon_transform():
+    image = resize(shepp_logan_phantom(), (129, 129))
+    angles = even_angles(200, 180)
+    geometry = Geometry("parallel", angles, 129, 1.0, 129, 1.0)
+    assert error(projector(geometry).fbp(radon(image, angles).T), image) < 0.12
+
+
+@given(
+    beam=st.sampled_from(["fan", "parallel"]),
+    pixels=st.integers(2, 33),
+    views=st.sampled_from([3, 4, 8, 12, 13, 20, 40]),
+    channels=st.integers(2, 41),
+    offset=st.sampled_from([0, 0, 0.4, -3]),
+    slices=st.sampled_from([1, 9]),
+)
+def test_the_adjoint_is_exact(beam, pixels, views, channels, offset, slices):
+    geometry = covering_geometry(pixels, 3.0, beam=beam, views=views, channels=channels)
+    physics, rng = projector(replace(geometry, axis_offset=offset)), np.random.default_rng(0)
+    image, sinogram = rng.random((slices, pixels, pixels)), rng.random((slices, views, channels))
+    there, back = (
+        np.vdot(physics.forward(image), sinogram),
+        np.vdot(image, physics.adjoint(sinogram)),
+    )
+    assert there == pytest.approx(back, rel=1e-5)
+
+
+@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=no_gpu)])
+@pytest.mark.parametrize("beam, offset", [("fan", 0), ("parallel", 1.3)])
+def test_torch_agrees_with_numba(beam, offset, device):
+    geometry = replace(
+        covering_geometry(48, 8.0, beam=beam, views=100, channels=70), axis_offset=offset
+    )
+    rng = np.random.default_rng(0)
+    image, sinogram = rng.random((2, 48, 48)), rng.random((2, 100, 70))
+    for name, data in ("forward", image), ("adjoint", sinogram), ("fbp", sinogram):
+        ours, theirs = (
+            getattr(p, name)(data) for p in (TorchProjector(geometry, device), projector(geometry))
+        )
+        assert error(ours, theirs) < 1e-3
+
+
+def test_the_number_of_threads_changes_no_bit():
+    sinogram, physics, threads = (
+        project_ellipses(TORSO, FAN),
+        projector(FAN),
+        numba.get_num_threads(),
+    )
+    many = physics.adjoint(sinogram), physics.fbp(sinogram)
+    numba.set_num_threads(1)
+    try:
+        np.testing.assert_array_equal(many, (physics.adjoint(sinogram), physics.fbp(sinogram)))
+    finally:
+        numba.set_num_threads(threads)
+
+
+@pytest.mark.parametrize("simulator", ["astra", "frequencyct"])
+def test_the_demo_slice_survives_a_round_trip(simulator, monkeypatch):
+    pytest.importorskip(simulator)
+    monkeypatch.setitem(simulate.__globals__, "simulator", lambda: simulator)
+    volume = open_images(demo_file())
+    hu = volume.read([0])
+    image = denoise(simulate(hu, volume.pixel_mm, dose=None), "fbp", device="cpu").image
+    assert windowed(image[0], reference_image(hu)[0], FULL_WINDOW)[0] > 47
+
+
+def test_an_array_of_the_wrong_shape_is_refused():
+    with pytest.raises(ValueError, match=r"\(360, 272\)"):
+        projector(FAN).fbp(np.zeros((272, 360)))
