@@ -31,7 +31,8 @@ class ScoreSettings(NetworkSettings):
     learning_rate: PositiveFloat = 3e-3
     cutoff: PositiveFloat = 0.55
     """As a fraction of Nyquist."""
-    reverse_steps: PositiveInt = 4
+    reverse_steps: PositiveInt = 1
+    """One step gives the model's mean. More give a sample, with the noise that it learnt."""
     samples: PositiveInt = 2
     """How many mirrored pairs of regenerations are averaged."""
     pipeline: str | None = None
@@ -156,7 +157,9 @@ class Score(NetworkMethod[ScoreSettings]):
             x = self.scheduler.step(output, time, x).prev_sample
         return x
 
-    def regenerate(self, network: Any, low: Tensor, start: int, mirrored: bool = False) -> Tensor:
+    def regenerate(
+        self, network: Any, low: Tensor, start: int, steps: int, mirrored: bool = False
+    ) -> Tensor:
         """SDEdit: drown what is above the cut-off in noise, and let the model remove it.
 
         `mirrored` averages two runs with opposite noise, whose traces then mostly cancel.
@@ -166,7 +169,7 @@ class Score(NetworkMethod[ScoreSettings]):
         starts = (
             self.scheduler.add_noise(low, sign * noise, time) for sign in (1, -1)[: 1 + mirrored]
         )
-        runs = [self.reverse(network, x, start, self.settings.reverse_steps) for x in starts]
+        runs = [self.reverse(network, x, start, steps) for x in starts]
         return torch.stack(runs).mean((0, 2))[:, None]
 
     def predict(self, network: Any, noisy: Tensor) -> Tensor:
@@ -183,7 +186,11 @@ class Score(NetworkMethod[ScoreSettings]):
                 low, (shift, -(columns + shift) % side, shift, -(rows + shift) % side), "replicate"
             )
             tiles = F.unfold(padded, side, stride=side)[0].T.reshape(-1, 1, side, side)
-            made = self.regenerate(network, tiles, start, mirrored=True).flatten(1).T[None]
+            made = (
+                self.regenerate(network, tiles, start, s.reverse_steps, mirrored=True)
+                .flatten(1)
+                .T[None]
+            )
             whole = F.fold(made, padded.shape[2:], side, stride=side)
             total += whole[..., shift : shift + rows, shift : shift + columns]
         return total / s.samples

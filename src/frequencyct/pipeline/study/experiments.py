@@ -18,7 +18,7 @@ from frequencyct.physics.geometry import Geometry, even_angles
 from frequencyct.pipeline.study.case_files import read_labelled
 from frequencyct.scan import Scan, derive_seed
 
-_SAMPLES, _SAMPLING_STEPS = 96, 50
+_SAMPLES, _SAMPLING_STEPS = 64, 50
 
 
 def cameraman(
@@ -63,7 +63,9 @@ def spectra(
         noise = torch.randn(_SAMPLES, network.config.in_channels, side, side, device=device)
         raw = method.reverse(network, noise, last, _SAMPLING_STEPS).mean(1, keepdim=True)
         start = start_time(raw, method.settings.cutoff, method.scheduler.alphas_cumprod)
-        remade = method.regenerate(network, cut_off(raw, method.settings.cutoff), start)
+        remade = method.regenerate(
+            network, cut_off(raw, method.settings.cutoff), start, _SAMPLING_STEPS
+        )
     for files in cases:
         scan = read_labelled(*files)
         _, offset, scale = method.scaled(scan, 0)
