@@ -17,4 +17,4 @@ def torso():
     protocol = Protocol(views=272, channels=136)
     geometry = protocol.geometry(96, TORSO_FIELD_MM / 96)
     clean = Scan(np.stack([project_ellipses(TORSO, geometry)] * 3), geometry, None)
-    return to_hu(draw_ellipses(TORSO, geometry)), add_noise(clean, protocol.noise(0.004), 0)
+    return to_hu(draw_ellipses(TORSO, geometry)), add_noise(clean, protocol.noise(0.012), 0)

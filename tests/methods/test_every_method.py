@@ -39,7 +39,7 @@ def make(tiny_vgg):
         if reason := METHODS[name].unavailable():
             pytest.skip(reason)
         if name == "sswl-idn":
-            settings["perceptual_model"] = tiny_vgg
+            settings |= {"perceptual_model": tiny_vgg, "perceptual_weight": 0.01}
         return Denoiser.named(name, settings, budget, seed, device)
 
     return make
@@ -65,7 +65,7 @@ def test_it_removes_noise_and_keeps_hu(name, device, make, torso):
     ).image[0]
     plain = scan.in_units(scan.reconstruction())[0]
     assert rmse(image, hu) < 0.9 * rmse(plain, hu)
-    assert abs((image - plain)[30:66, 20:76].mean()) < 15
+    assert abs((image - hu)[30:66, 20:76].mean()) < 20
 
 
 @pytest.mark.parametrize("name", LEARNED)

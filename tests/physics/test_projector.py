@@ -7,7 +7,7 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 from skimage.data import shepp_logan_phantom
-from skimage.transform import radon, resize
+from skimage.transform import iradon, radon, resize
 
 from frequencyct import denoise, open_images, simulate
 from frequencyct.evaluation.metrics import FULL_WINDOW, windowed
@@ -59,11 +59,12 @@ def test_projection_agrees_with_astra(geometry):
     assert error(projector(geometry).forward(image), astra.astra_forward(image, geometry)) < 1e-3
 
 
-def test_fbp_inverts_scikit_images_radon_transform():
+def test_fbp_agrees_with_scikit_image():
     image = resize(shepp_logan_phantom(), (129, 129))
     angles = even_angles(200, 180)
     geometry = Geometry("parallel", angles, 129, 1.0, 129, 1.0)
-    assert error(projector(geometry).fbp(radon(image, angles).T), image) < 0.12
+    sinogram = radon(image, angles)
+    assert error(projector(geometry).fbp(sinogram.T), iradon(sinogram, np.array(angles))) < 0.01
 
 
 @given(

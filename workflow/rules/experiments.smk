@@ -1,23 +1,3 @@
-EXPERIMENTS = [
-    OUT / f"experiments/cameraman-{photons:g}-{draw}.csv"
-    for photons in STUDY.experiments.cameraman_photons
-    for draw in range(STUDY.experiments.cameraman_draws)
-]
-if STUDY.experiments.spectra and "score" not in PLAN.skipped:
-    EXPERIMENTS.append(OUT / "experiments/spectra.csv")
-TESTED = PLAN.split(PLAN.main, "test")
-MAIN_SCAN = PLAN.main_acquisition(PLAN.main)
-
-
-def settings_of(name):
-    variant = PLAN.variants.get(name)
-    return variant.settings(STUDY.main_dose) if variant else {}
-
-
-def score_model():
-    return PLAN.main, PLAN.model_group(PLAN.main, TESTED[0], "score"), MAIN_SCAN, "score"
-
-
 rule cameraman:
     """PARM against Noise2Void, on one noise draw of a photograph."""
     output:

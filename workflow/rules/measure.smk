@@ -5,7 +5,8 @@ rule measure:
     """Score one variant on one acquisition of a data set."""
     input:
         images=lambda w: [
-            PLAN.image(w.dataset, case, w.acquisition, w.variant) for case in cases_of(w)
+            PLAN.image(w.dataset, case, w.acquisition, w.variant)
+            for case in cases_of(w)
         ],
         references=lambda w: [
             PLAN.case_file(w.dataset, case, "reference.h5") for case in cases_of(w)

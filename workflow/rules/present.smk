@@ -1,48 +1,5 @@
 import re
 
-TABLES = "headline quality comparisons claims ablations cost methods published".split()
-TABLE_FORMATS = [".csv", ".md", ".tex", ".json"]
-SMALL_TABLES = ["metrics.csv", "costs.csv", "variance.csv", "study.json"]
-REDRAWN = OUT.parent / "redrawn"
-EXAMPLES = {f"figure{n}": examples(PLAN, f"figure{n}") for n in range(1, 8)}
-PLOTS = ["patients"]
-if any(variant.sweep for variant in PLAN.variants.values()):
-    PLOTS.append("sweeps")
-if STUDY.convergence.factors:
-    PLOTS.append("convergence")
-
-
-HYPOTHESES = []
-if STUDY.hypotheses or EXPERIMENTS:
-    HYPOTHESES = [OUT / "tables/hypotheses.json"]
-elif any(variant.method.role == "related" for variant in PLAN.variants.values()):
-    HYPOTHESES = [REFERENCE / "related/hypotheses.json"]
-
-
-def notebook(name):
-    return ROOT / "notebooks" / f"{name}.py"
-
-
-def small_tables(w):
-    extra = ["experiments.csv"] if w.name == "hypotheses" and EXPERIMENTS else []
-    return [OUT.parent / w.study / name for name in SMALL_TABLES + extra]
-
-
-def table_parameters(w):
-    folder = OUT.parent / w.study
-    values = {"values": str(ROOT / "paper/published.csv")} if w.name == "published" else {}
-    return {"stem": str(folder / "tables" / w.name), "folder": str(folder), **values}
-
-
-def figure_parameters(w):
-    first = EXAMPLES[w.name][0]
-    place = first["dataset"], first["case"], PLAN.main_acquisition(first["dataset"])
-    return {
-        "stem": str(OUT / "figures" / w.name),
-        "examples": EXAMPLES[w.name],
-        "recipe": PLAN.denoiser(*place, "frequencyct"),
-    }
-
 
 wildcard_constraints:
     study=f"{re.escape(STUDY.study)}|{REDRAWN.name}",

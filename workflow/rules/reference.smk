@@ -18,7 +18,10 @@ rule redraw:
     """The sample study's tables and plots, from its committed scores, with no training."""
     input:
         [REDRAWN / f"tables/{name}.csv" for name in TABLES],
-        [REDRAWN / f"figures/{name}.pdf" for name in ("patients", "sweeps", "convergence")],
+        [
+            REDRAWN / f"figures/{name}.pdf"
+            for name in ("patients", "sweeps", "convergence")
+        ],
 
 
 rule compare:
