@@ -1,7 +1,7 @@
 # One change to FrequencyCT each. The verdicts need no-clamp and the two single banks.
 no-clamp: {label: No truncation, settings: {clamp: null}}
-clamp-0.05: {label: T = 0.05 × median, settings: {clamp: 0.05}, sweep: clamp}
-clamp-0.5: {label: T = 0.5 × median, settings: {clamp: 0.5}, sweep: clamp}
+clamp-0.1: {label: T = 0.1 × median, settings: {clamp: 0.1}, sweep: clamp}
+clamp-0.6: {label: T = 0.6 × median, settings: {clamp: 0.6}, sweep: clamp}
 clamp-1: {label: T = 1 × median, settings: {clamp: 1.0}, sweep: clamp}
 no-anchor: {label: No anchor, settings: {anchor_scale: 0.0}, sweep: anchor_scale}
 anchor-0.5: {label: Anchor radius × 0.5, settings: {anchor_scale: 0.5}, sweep: anchor_scale}

@@ -37,5 +37,6 @@ methods:
 
 ablations: config/ablations.yaml
 convergence: {factors: [4, 16], zero_step: true}
+regions: {sample/Lung_Dx-A0001: null} # the case that figures show
 tuning:
   cases: [A002304-2, A072894-2] # a thin chest and a thick one

@@ -30,7 +30,7 @@ except InputError as error:
 
 OUT, REFERENCE = STUDY.folder, ROOT / "results/reference"
 GPUS = [] if STUDY.resources.device == "cpu" else visible_gpus()
-if GPUS:
+if GPUS and workflow.global_resources.get("gpu").raw is None:
     workflow.register_resource("gpu", len(GPUS) * STUDY.resources.jobs_per_gpu)
 
 

@@ -924,10 +924,12 @@ properties:
       trials: 5
   regions:
     additionalProperties:
-      $ref: '#/$defs/Regions'
+      anyOf:
+      - $ref: '#/$defs/Regions'
+      - type: 'null'
     default: {}
-    description: By `DATASET` or `DATASET/CASE`. Elsewhere, two flat squares are found
-      in the image.
+    description: By `DATASET` or `DATASET/CASE`. Elsewhere, or if null, two flat squares
+      are found in the image.
     title: Regions
     type: object
   keep_scans:

@@ -6,7 +6,7 @@ from frequencyct.physics.geometry import Array
 
 
 class WhiteSettings(Bm3dSettings):
-    strength: PositiveFloat = 1.3
+    strength: PositiveFloat = 1.6
 
 
 class Bm3d(Bm3dMethod[WhiteSettings]):

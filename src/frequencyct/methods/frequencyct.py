@@ -40,7 +40,7 @@ class FrequencyCtSettings(Training):
     target_bank: Bank = "noise"
     perturbation: Literal["fourier", "additive"] = "fourier"
     """`additive` is a control with no Fourier step: white noise of each bank's variance."""
-    clamp: PositiveFloat | None = 0.2
+    clamp: PositiveFloat | None = 0.3
     """T, as a fraction of the median line integral through the object. None is no truncation."""
     layers: int = Field(4, ge=2)
     channels: PositiveInt = 16

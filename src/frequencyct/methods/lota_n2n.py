@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import torch
 import torch.nn.functional as F
-from pydantic import NonNegativeFloat, NonNegativeInt, PositiveInt
+from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 from torch import Tensor, nn
 
 from frequencyct.methods.base import State
@@ -19,6 +19,7 @@ from frequencyct.scan import Scan
 class LotaSettings(NetworkSettings):
     steps: NonNegativeInt = 400
     """For each of the two stages."""
+    learning_rate: PositiveFloat = 1e-2
     channels: PositiveInt = 32
     cell: PositiveInt = 8
     weight: NonNegativeFloat = 0.5

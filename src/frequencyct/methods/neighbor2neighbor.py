@@ -1,6 +1,6 @@
 import torch
 import torch.nn.functional as F
-from pydantic import NonNegativeInt, PositiveInt
+from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
 from torch import Tensor, nn
 
 from frequencyct.methods.network_method import DOMAIN_SEARCH, NetworkMethod, NetworkSettings
@@ -13,6 +13,7 @@ _PAIRS = ((0, 1), (1, 0), (0, 2), (2, 0), (1, 3), (3, 1), (2, 3), (3, 2))
 
 class Neighbor2NeighborSettings(NetworkSettings):
     steps: NonNegativeInt = 1000
+    learning_rate: PositiveFloat = 1e-2
     patch: PositiveInt = 48
     channels: PositiveInt = 8
     depth: PositiveInt = 2

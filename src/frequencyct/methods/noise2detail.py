@@ -2,7 +2,7 @@ from collections.abc import Sequence
 
 import torch
 import torch.nn.functional as F
-from pydantic import NonNegativeInt, PositiveInt
+from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
 from torch import Tensor, nn
 
 from frequencyct.methods.base import State
@@ -16,6 +16,7 @@ from frequencyct.scan import Scan
 class Noise2DetailSettings(NetworkSettings):
     steps: NonNegativeInt = 400
     """For each of the two networks."""
+    learning_rate: PositiveFloat = 1e-2
     channels: PositiveInt = 32
     residual: bool = False
     """Of the last network. The first always is."""

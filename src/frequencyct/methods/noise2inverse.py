@@ -3,7 +3,7 @@ from typing import Literal
 import numpy as np
 import torch
 import torch.nn.functional as F
-from pydantic import Field, NonNegativeInt, PositiveInt
+from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
 from torch import Tensor, nn
 
 from frequencyct.methods.network_method import NetworkMethod, NetworkSettings
@@ -20,6 +20,7 @@ class Noise2InverseSettings(NetworkSettings):
     network: Literal["unet", "msd"] = "unet"
     depth: PositiveInt = 2
     steps: NonNegativeInt = 600
+    learning_rate: PositiveFloat = 8e-3
 
 
 def split_reconstructions(sinogram: Array, geometry: Geometry, splits: int, device: str) -> Array:

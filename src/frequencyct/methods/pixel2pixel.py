@@ -1,6 +1,6 @@
 import torch
 import torch.nn.functional as F
-from pydantic import Field, NonNegativeInt, PositiveInt
+from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
 from torch import Tensor, nn
 
 from frequencyct.methods.network_method import DOMAIN_SEARCH, NetworkMethod, NetworkSettings
@@ -12,6 +12,7 @@ from frequencyct.scan import Scan
 
 class Pixel2PixelSettings(NetworkSettings):
     steps: NonNegativeInt = 1000
+    learning_rate: PositiveFloat = 1e-2
     bank: int = Field(8, ge=2)
     match_patch: PositiveInt = 7
     window: PositiveInt = 9

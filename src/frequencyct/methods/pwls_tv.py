@@ -9,7 +9,7 @@ from frequencyct.scan import Scan
 
 
 class PwlsSettings(Settings):
-    beta: NonNegativeFloat = 20.0
+    beta: NonNegativeFloat = 15.0
     """The weight of the total variation, with attenuation in units of water's."""
     smoothing: PositiveFloat = 0.005
     """Below this step between pixels, in the same units, the penalty is quadratic."""

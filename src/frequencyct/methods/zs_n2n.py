@@ -1,4 +1,4 @@
-from pydantic import NonNegativeInt, PositiveInt
+from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
 from torch import Tensor, nn
 
 from frequencyct.methods.diagonal_pairs import diagonal_loss
@@ -9,6 +9,7 @@ from frequencyct.methods.training import ADAM_BETAS, WHOLE
 
 class ZsN2nSettings(NetworkSettings):
     steps: NonNegativeInt = 800
+    learning_rate: PositiveFloat = 1e-2
     channels: PositiveInt = 32
 
 

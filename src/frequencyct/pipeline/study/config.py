@@ -161,8 +161,8 @@ class Study(Site):
     experiments: Experiments = Experiments()
     convergence: Convergence = Convergence()
     tuning: Tuning = Tuning()
-    regions: dict[str, Regions] = {}
-    """By `DATASET` or `DATASET/CASE`. Elsewhere, two flat squares are found in the image."""
+    regions: dict[str, Regions | None] = {}
+    """By `DATASET` or `DATASET/CASE`. Elsewhere, or if null, two flat squares are found in the image."""
     keep_scans: bool = True
     """Whether the noisy sinograms stay on disk once every method has used them."""
     resources: Resources = Resources()
