@@ -31,9 +31,11 @@
 
 A method receives the noisy scan, its geometry and, if it is marked †, the noise model. It never
 receives a test patient's reference. @methods lists the methods and how many tuning trials each
-had; the trials ran on tuning patients only, and a method that assumes independent noise had trials
-on both the sinogram and the image. FrequencyCT had more design effort than that: its anchor and
-truncation rules were worked out on the tuning and training patients of our sample. Every learned
+had. Trials use tuning patients only, and those of a method that assumes independent noise cover
+both the sinogram and the image. Noise2Sim learns from adjacent slices where a scan has them, and
+otherwise uses its authors' 2-D form. FrequencyCT had more design effort than that: its anchor and
+truncation rules were worked out on the tuning and training patients of our sample, where an untuned
+method had only a check of its settings on two slices. Every learned
 method that works on the sinogram is reconstructed with the plain ramp filter.
 
 #if study.budget == "quick" [

@@ -14,7 +14,7 @@ from frequencyct.evaluation.statistics import Difference, holm, paired, summaris
 NOISE = {"simulated": "simulated here", "supplied": "supplied", "measured": "measured"}
 _FITTED = {
     "slice": "each slice",
-    "scan": "each scan",
+    "scan": "the test scans",
     "dataset": "other patients",
     "supervised": "other patients' pairs",
 }

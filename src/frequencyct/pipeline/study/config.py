@@ -162,7 +162,7 @@ class Study(Site):
     convergence: Convergence = Convergence()
     tuning: Tuning = Tuning()
     regions: dict[str, Regions | None] = {}
-    """By `DATASET` or `DATASET/CASE`. Elsewhere, or if null, two flat squares are found in the image."""
+    """By `DATASET` or `DATASET/CASE`. Without any, two flat squares are found in the image."""
     keep_scans: bool = True
     """Whether the noisy sinograms stay on disk once every method has used them."""
     resources: Resources = Resources()

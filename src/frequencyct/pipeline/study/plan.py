@@ -142,17 +142,18 @@ class Plan:
         return [c for c in self.comparisons if (kinds.get(c.variant) == "trial") == trials]
 
     def model_group(self, dataset: str, case: str, variant: str) -> str | None:
-        """What a variant's shared model is fitted on. Without training patients, the scan."""
-        regime = self.variants[variant].method.regime
+        """What a variant's shared model is fitted on.
+
+        Without training patients, a data-set method learns from the noisy scans that it denoises.
+        """
+        chosen = self.variants[variant]
+        regime = chosen.method.regime
         if regime == "supervised":
             return LABELLED_SET
-        if regime == "dataset" and self._has_training_set[dataset]:
-            return TRAINING_SET
+        if regime == "dataset":
+            pooled = len(self.split(dataset, "test")) > 1 and chosen.kind != "trial"
+            return TRAINING_SET if self.split(dataset, "train") or pooled else case
         return None if regime == "slice" else case
-
-    @cached_property
-    def _has_training_set(self) -> dict[str, bool]:
-        return {dataset: bool(self.split(dataset, "train")) for dataset in self.cases}
 
     def group_cases(self, dataset: str, group: str) -> list[str]:
         if group == LABELLED_SET:
@@ -165,7 +166,9 @@ class Plan:
             return self.split(dataset, "train") + [
                 name for name in tune if known[name].patient not in held_out
             ]
-        return self.split(dataset, "train") if group == TRAINING_SET else [group]
+        if group == TRAINING_SET:
+            return self.split(dataset, "train") or self.split(dataset, "test")
+        return [group]
 
     def denoiser(self, dataset: str, case: str, acquisition: str, variant: str) -> dict[str, Any]:
         """All that decides a fit besides its data and code. `case` may be a model's group."""
