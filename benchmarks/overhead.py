@@ -1,8 +1,8 @@
-"""Run a study from nothing, and say where the cores' time went.
+"""Run a study, or what is left of it, and say where the cores' time went.
 
 usage: python benchmarks/overhead.py results/sample --configfile config/sample.yaml [...]
 
-Run it on an idle machine, with the environment active. The results folder must not exist yet.
+Run it on an idle machine, with the environment active.
 """
 
 import os
@@ -12,33 +12,35 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+import h5py
 import pandas as pd
 import psutil
+import torch
 
 
 def main(folder: Path, arguments: list[str]) -> None:
-    if folder.exists():
-        sys.exit(f"{folder} exists already, so this would not time the whole study")
     cores = os.cpu_count() or 1
     command = [sys.executable, "-m", "snakemake", "--cores", str(cores), "--scheduler", "greedy"]
-    start, own = time.perf_counter(), 0.0
+    start, own = time.time(), 0.0
     psutil.cpu_percent()
     process = subprocess.Popen([*command, *arguments])
     while process.poll() is None:
         with suppress(psutil.Error):
             own = sum(psutil.Process(process.pid).cpu_times()[:2])
         time.sleep(1)
-    wall, idle = time.perf_counter() - start, 1 - psutil.cpu_percent() / 100
+    wall, idle = time.time() - start, 1 - psutil.cpu_percent() / 100
     if process.returncode:
         sys.exit(process.returncode)
 
-    def job_seconds(rule: str) -> list[float]:
-        return [
-            pd.read_csv(f, sep="\t")["s"][0] for f in folder.glob(f"benchmarks/{rule}/**/*.tsv")
-        ]
+    def made(pattern: str) -> list[Path]:
+        return [path for path in folder.glob(pattern) if path.stat().st_mtime > start]
 
-    costs, jobs = pd.read_csv(folder / "costs.csv"), job_seconds("train") + job_seconds("denoise")
-    work = costs["seconds"].sum() + costs["training_s"].drop_duplicates().sum()
+    timings = made("benchmarks/train/**/*.tsv") + made("benchmarks/denoise/**/*.tsv")
+    jobs = [pd.read_csv(path, sep="\t")["s"][0] for path in timings]
+    work = sum(torch.load(path, "cpu")["training_s"] for path in made("models/**/*.pt"))
+    for path in made("images/**/*.h5"):
+        with h5py.File(path) as file:
+            work += file["seconds"][:].sum()
     total = cores * wall
     print(f"The study took {wall / 60:.1f} minutes on {cores} cores. Of their time:")
     print(f"  {own / total:.1%} went to Snakemake's own process, and {idle:.1%} was idle;")
