@@ -34,12 +34,13 @@ def page(example):
     )
     figure.suptitle(f"{example.title}; {example.budget} budget")
     show(axes[0], images["frequencyct"], example.window, f"FrequencyCT, {example.window_name}")
-    axes[0].set(xlabel="Signal (orange), background (blue)")
+    axes[0].set(xlabel="Orange: signal\nBlue: background")
     for square, colour in (signal, ORANGE), (background, SKY):
         outline(axes[0], square, len(images["fbp"]), colour)
     for panel, ratio in zip(axes[1:3], ("SNR", "CNR"), strict=True):
         sns.barplot(ratios, x=ratio, y="Method", color=BLUE, errorbar=None, ax=panel)
         panel.set(ylabel="")
+        panel.locator_params(axis="x", nbins=2)
     axes[2].set(yticks=[])
     best = ratios["SNR"].drop(["fbp", "frequencyct"]).nlargest(2).index
     for name, line in zip(["fbp", "frequencyct", *best], ["-", "--", ":", "-."], strict=False):

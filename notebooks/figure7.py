@@ -11,7 +11,14 @@ import numpy as np
 from frequencyct.evaluation.metrics import fidelity
 from frequencyct.evaluation.regions import Square
 from frequencyct.plots.example import Example, outline
-from frequencyct.plots.style import ORANGE, log_spectrum, new_figure, save_figure, show
+from frequencyct.plots.style import (
+    ORANGE,
+    WIDTH_INCHES,
+    log_spectrum,
+    new_figure,
+    save_figure,
+    show,
+)
 
 # %% tags=["parameters"]
 stem = ""
@@ -34,35 +41,44 @@ def page(example):
     zoom = Square(*example.squares[0][:2], 0.14)
     level = np.median(log_spectrum(example.image("fbp")))
 
-    columns = min(len(tiles), 5 if len(tiles) <= 15 else 6 if len(tiles) <= 24 else 7)
+    columns = 5 if len(tiles) <= 15 else 6 if len(tiles) <= 24 else 8
     rows = math.ceil(len(tiles) / columns)
-    figure, axes = new_figure(
-        rows, columns, 0.45 + rows * (0.3 + 1.42 * 6.6 / columns), squeeze=False
-    )
-    figure.get_layout_engine().set(w_pad=0.01, wspace=0.01, h_pad=0.02, hspace=0)
-    for panel in axes.flat:
-        panel.set_axis_off()
-    for panel, (title, image) in zip(axes.flat, tiles.items(), strict=False):
-        panel.set_title(title, size=6.5)
-        panel.set_box_aspect(1.5)
-        whole = panel.inset_axes([0, 1 / 3, 1, 2 / 3])
+    # In inches: a tile is an image over two of half its side, under two lines of title.
+    pitch, heading, title_space = WIDTH_INCHES / columns, 0.36, 0.3
+    side = pitch - 0.04
+    figure, axes = new_figure(1, 1, heading + rows * (title_space + 1.5 * side))
+    figure.set_layout_engine("none")
+    axes.remove()
+
+    def panel(left, top, size):
+        width, height = figure.get_size_inches()
+        return figure.add_axes(
+            (left / width, 1 - (top + size) / height, size / width, size / height)
+        )
+
+    for place, (title, image) in enumerate(tiles.items()):
+        row, column = divmod(place, columns)
+        left, top = 0.02 + column * pitch, heading + (row + 1) * title_space + row * 1.5 * side
+        whole = panel(left, top, side)
         show(whole, image, example.window)
+        whole.set_title(title, size=6.5)
         outline(whole, zoom, len(image), ORANGE)
         show(
-            panel.inset_axes([0, 0, 0.5, 1 / 3]),
+            panel(left, top + side, side / 2),
             zoom.cut(image),
             example.window,
             interpolation="nearest",
         )
         show(
-            panel.inset_axes([0.5, 0, 0.5, 1 / 3]),
+            panel(left + side / 2, top + side, side / 2),
             log_spectrum(image),
             (level - 3, level + 3),
             cmap="viridis",
         )
     figure.suptitle(
         f"{example.title}; {example.budget} budget.\n"
-        f"Shown on {example.window_name}, spectra over six decades. {scoring}."
+        f"Shown on {example.window_name}, spectra over six decades. {scoring}.",
+        y=1 - 0.04 / figure.get_figheight(),
     )
     return figure
 

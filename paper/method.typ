@@ -14,7 +14,7 @@ We ask whether a reader who builds the method from its description gets those ga
 its parts they depend on. One command regenerates this document, and every result in it is read
 from the tables that the command made.
 
-#picture("figure1")[
+#picture("figure1", at: bottom)[
   Five ways to make a training pair from one sinogram. The patches are shown less their smooth
   background; orange bins are withheld.
 ] <schemes>
@@ -63,6 +63,7 @@ Input and target both contain $y$'s own noise, which should teach a network to k
 of why the method can work is this. Perturbing the spectrum spreads the heavy noise of the thick
 rays over the whole sinogram, differently in each sample. Truncation then keeps only the thin rays,
 whose own noise is small, so that what remains is a nearly clean signal under independent noise.
+@law shows how noise grows with the line integral, and what truncation does to the samples.
 
 #picture("figure3")[
   One sample of each bank. The first two columns are spectra, with zero frequency at the centre.
@@ -71,3 +72,9 @@ whose own noise is small, so that what remains is a nearly clean signal under in
 #picture("figure4")[
   Training sees only the truncated samples (top). Inference runs on the whole sinogram (bottom).
 ] <fitting>
+
+#picture("figure5")[
+  (a, b) Noise variance against the line integral, with a line fitted where rays have more than some
+  hundred counts. On simulated noise this only checks our simulator. (c, d) The first two principal
+  components of the samples, on the same axes.
+] <law>

@@ -11,10 +11,10 @@
 #let decibels(x) = [#calc.round(calc.abs(x), digits: 2) dB]
 #let percent(x) = [#calc.round(100 * x, digits: 2)%]
 
-#let picture(name, caption, page: 1, float: true) = figure(
+#let picture(name, caption, page: 1, float: true, at: top) = figure(
   image("/figures/" + name + ".pdf", width: 100%, page: page),
   caption: caption,
-  placement: if float { auto },
+  placement: if float { at },
 )
 
 // The first `grouped` columns become headings, and those in `without` are left out.
@@ -26,16 +26,21 @@
   let numeric(i) = data.rows.all(row => row.at(i).match(regex("^([-+<\[]?\d|$|skipped|not run)")) != none)
   let cells = ()
   let heading = ()
+  let apart = false
   for row in data.rows {
     if row.slice(0, grouped) != heading {
       heading = row.slice(0, grouped)
       let parts = data.header.zip(heading).map(((key, value)) => key + ": " + value)
       cells.push(table.cell(colspan: kept.len(), align: left, fill: luma(240), parts.join("; ")))
     }
+    if not apart and row.first().contains("(supervised)") {
+      apart = true
+      cells.push(table.hline(stroke: 0.4pt))
+    }
     let weight = if row.at(grouped) == "FrequencyCT" and name != "ablations" { "bold" } else { "regular" }
     cells += kept.map(i => text(weight: weight, row.at(i).replace(regex("(^|[\[ ])-(\d)"), m => m.captures.join("−"))))
   }
-  figure(kind: table, caption: data.caption, placement: if float { auto }, {
+  figure(kind: table, caption: data.caption, placement: if float { top }, {
     set text(size: 8pt, number-type: "lining", number-width: "tabular")
     set par(justify: false, leading: 0.45em)
     table(

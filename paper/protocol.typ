@@ -14,6 +14,7 @@
       and #train.len() for training]\; its noise #noise.at(data.noise).
   ]
   Sources: #data.credits.map(c => [#c.collection (#c.licence\; #c.citation)]).join(", ").
+
 ]
 
 #if study.datasets.values().any(data => data.noise == "simulated") [

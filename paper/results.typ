@@ -23,17 +23,15 @@ A phantom's has none.
 raises SNR and CNR too, so they must be read with the images.
 
 #results-table("headline") <headline>
-#picture("figure7")[Every method on one slice, with a zoom and the image's spectrum.] <grid>
-#picture("patients")[The main data set, by patient and by dose; the window is that of @headline.] <patients>
 #picture("figure6")[
   SNR and CNR in the marked regions, and the background's noise power spectrum for FBP, FrequencyCT
   and the other methods of highest SNR.
 ] <regions>
+#picture("figure7")[Every method on one slice, with a zoom and the image's spectrum.] <grid>
+#picture("patients")[The main data set, by patient and by dose; the window is that of @headline.] <patients>
 
 == Which parts matter
 
-@law shows how noise grows with the line integral, and what truncation does to the spread of the
-samples.
 #if facts.ablations.len() == 0 [This study ran no ablations.] else [
   @ablations changes one thing at a time.
   #effect("frequencyct.no-clamp")[Leaving out the truncation]
@@ -48,15 +46,11 @@ samples.
   #results-table("ablations", without: ("Budget",)) <ablations>
 ]
 
-#picture("figure5")[
-  (a, b) Noise variance against the line integral, with a line fitted where rays have more than some
-  hundred counts. On simulated noise this only checks our simulator. (c, d) The first two principal
-  components of the samples, on the same axes.
-] <law>
-
 #if "sweeps" in pages [
   #picture("sweeps")[One setting at a time: patients in grey, their mean in blue; the window is that of @headline.]
 ]
+
+#place.flush()
 
 == The claims
 
@@ -73,8 +67,10 @@ samples.
 ]
 @published sets the paper's own values beside ours.
 
-#results-table("claims") <claims>
-#results-table("published") <published>
+#results-table("claims", float: false) <claims>
+#results-table("published", float: false) <published>
+
+#place.flush()
 
 = Limits
 

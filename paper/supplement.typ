@@ -1,6 +1,6 @@
 #import "parts.typ": *
 
-#place.flush()
+#pagebreak(weak: true)
 #set heading(numbering: "A.1")
 #counter(heading).update(0)
 

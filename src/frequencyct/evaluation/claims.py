@@ -53,10 +53,10 @@ def decide(
         if math.isnan(rival_headroom):
             return "undecided", "the baseline's convergence was not checked"
         if rival_headroom > MARGIN_DB:
-            return "undecided", f"unconverged: training longer adds {rival_headroom:.1f} dB"
+            return "undecided", f"unconverged: training longer adds {rival_headroom:.2f} dB"
         return "reproduced", "above the margin"
     if own_headroom > MARGIN_DB and difference.mean + own_headroom > MARGIN_DB:
-        return "undecided", f"training FrequencyCT longer adds {own_headroom:.1f} dB"
+        return "undecided", f"training FrequencyCT longer adds {own_headroom:.2f} dB"
     return "not reproduced", "below the margin"
 
 

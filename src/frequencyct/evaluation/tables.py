@@ -130,6 +130,8 @@ def quality(results: Results) -> Table:
         where = {"Data set": dataset, "Noise": NOISE[metrics["noise"].iloc[0]], "Window": window}
         for name, variant in results.variants().items():
             rows = _of(metrics, name)
+            if rows.empty and not variant["skipped"]:
+                continue
             cells = {f"{100 * dose:g}% dose": "" for dose in doses}
             for dose, group in rows.groupby("dose", dropna=False):
                 cells["Unknown dose" if math.isnan(dose) else f"{100 * dose:g}% dose"] = _score(
@@ -220,7 +222,8 @@ def cost(results: Results) -> Table:
             table.append(_identity(variant) | cells)
     caption = (
         "Median wall time inside the workflow's jobs, which share the machine; a shared fit is "
-        "made once for a scan or a data set. Memory is the job's, on the host. "
+        "made once for a scan or a data set. Memory is the job's peak on the host, which the "
+        "system never reports below that of the Snakemake process that started it. "
     )
     return text_table(caption + conditions(results), table)
 
