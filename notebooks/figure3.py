@@ -41,7 +41,12 @@ for row, sample, name in zip(axes, samples, ("Mask bank", "Noise bank"), strict=
         ),
         show(row[2], sample, (0, y.max()), aspect="auto"),
         show(
-            row[3], sample - y, (-reach, reach), cmap="vlag", aspect="auto", interpolation="nearest"
+            row[3],
+            (sample - y)[::step, :: max(step // 2, 1)],
+            (-reach, reach),
+            cmap="vlag",
+            aspect="auto",
+            interpolation="nearest",
         ),
     ]
     row[0].set(ylabel=name)

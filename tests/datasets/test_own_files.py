@@ -45,7 +45,7 @@ def test_simulation_keeps_anatomy_in_the_corners(own, site, tmp_path):
     hu[20:28, 20:28] = -1000
     nibabel.save(nibabel.Nifti1Image(hu, np.diag([4, 4, 4, 1])), tmp_path / "scan.nii")
     dataset = own([{"path": "scan.nii"}], noise="simulated", slices=1, neighbours=1)
-    scan, reference, scored, field = prepare(dataset, site)
+    scan, reference, scored, field, _ = prepare(dataset, site)
     assert (scan.numbers, scored, scan.noise) == ((0, 1, 2), (1,), None)
     np.testing.assert_array_equal(crop(reference, field), hu.T)
     assert crop(scan.in_units(scan.reconstruction()), field)[1, :4, :4].mean() > -50
@@ -56,7 +56,7 @@ def test_images_are_paired_with_a_reference_in_the_same_folder(own, series, site
     full.write(tmp_path / "study" / "a")
     low.write(tmp_path / "study" / "b")
     dataset = own([{"path": "study", "series": 2.0, "reference_series": 1}], noise="supplied")
-    scan, reference, _, field = prepare(dataset, site)
+    scan, reference, _, field, _ = prepare(dataset, site)
     np.testing.assert_array_equal(crop(reference, field), full.hu)
     np.testing.assert_allclose(crop(scan.in_units(scan.image), field), low.hu, atol=0.01)
 

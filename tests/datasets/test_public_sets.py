@@ -29,7 +29,7 @@ def test_slices_are_chosen_by_position_and_a_gap_parts_neighbours(pin, write_tab
 def test_a_supplied_low_dose_is_paired_with_its_full_dose(pin, write_table, s3_site):
     row, full, low = pin("P", count=3)
     dataset = IdcSeries(source="mayo-2020-pairs", table=write_table([row]), slices=1, neighbours=0)
-    scan, reference, scored, field = prepare(dataset, s3_site)
+    scan, reference, scored, field, _ = prepare(dataset, s3_site)
     assert (dataset.cases(s3_site)[0].dose, scored, field) == (0.25, (1,), (64, 64))
     np.testing.assert_array_equal(crop(reference, field)[0], full.hu[1])
     np.testing.assert_allclose(crop(scan.in_units(scan.image), field)[0], low.hu[1], atol=0.01)
@@ -94,7 +94,7 @@ def test_mayo_2016_from_an_archive_asks_no_host(mayo_2016, mayo_table, host, sit
 
 def test_lodopab_reconstructs_to_its_ground_truth_corners_included(lodopab, site):
     dataset = Lodopab(source="lodopab", patients={"test": 2}, slices=1)
-    scan, reference, _, field = prepare(dataset, site, 1)
+    scan, reference, _, field, _ = prepare(dataset, site, 1)
     assert (scan.mu_water, scan.noise.photons, field) == (None, 4096, (362, 362))
     np.testing.assert_allclose(reference[0, 75:-75, 75:-75], lodopab.T * 0.08135858, rtol=1e-5)
     image = scan.reconstruction()

@@ -72,3 +72,11 @@ def finished(tmp_path_factory):
     project = Project(tmp_path_factory.mktemp("workflow") / "project")
     project.output = project.run()
     return project
+
+
+@pytest.fixture(scope="session")
+def undisturbed(tmp_path_factory):
+    """The tiny study's metrics, from a plain local run."""
+    project = Project(tmp_path_factory.mktemp("undisturbed") / "project")
+    project.run("results/tiny/metrics.csv")
+    return project.metrics()

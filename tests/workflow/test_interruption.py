@@ -51,7 +51,7 @@ def test_a_job_keeps_its_finished_slices_unless_its_settings_changed(
 
 
 @pytest.mark.slow
-def test_a_study_killed_twenty_times_ends_with_the_same_metrics(project, finished):
+def test_a_study_killed_twenty_times_ends_with_the_same_metrics(project, undisturbed):
     rng, kills = random.Random(0), 0
     while kills < 20:
         process = project.start(METRICS, start_new_session=True, stdout=subprocess.DEVNULL)
@@ -72,11 +72,11 @@ def test_a_study_killed_twenty_times_ends_with_the_same_metrics(project, finishe
             process.wait()
             kills += 1
     project.run(METRICS)
-    pd.testing.assert_frame_equal(project.metrics(), finished.metrics())
+    pd.testing.assert_frame_equal(project.metrics(), undisturbed)
 
 
 @pytest.mark.slow
-def test_writes_that_fail_leave_nothing_that_passes_for_whole(project, finished):
+def test_writes_that_fail_leave_nothing_that_passes_for_whole(project, undisturbed):
     def files_stop_at_50_kb():
         resource.setrlimit(resource.RLIMIT_FSIZE, (50_000, 50_000))
 
@@ -84,4 +84,4 @@ def test_writes_that_fail_leave_nothing_that_passes_for_whole(project, finished)
     project.run(METRICS, "--keep-going", status=1, preexec_fn=files_stop_at_50_kb)
     assert not list(project.results.glob("scans/**/*.h5"))
     project.run(METRICS)
-    pd.testing.assert_frame_equal(project.metrics(), finished.metrics())
+    pd.testing.assert_frame_equal(project.metrics(), undisturbed)

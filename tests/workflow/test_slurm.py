@@ -18,7 +18,7 @@ def running(rule):
     return [line.split()[0] for line in jobs.splitlines() if f"rule_{rule}" in line]
 
 
-def test_the_profile_runs_a_study_and_retries_a_cancelled_job(project, finished, tmp_path):
+def test_the_profile_runs_a_study_and_retries_a_cancelled_job(project, undisturbed, tmp_path):
     submitted = Path(CLUSTER, "sbatch.log")
     submitted.write_text("")
     project.configure(resources={"device": "cpu"})
@@ -42,7 +42,7 @@ def test_the_profile_runs_a_study_and_retries_a_cancelled_job(project, finished,
             time.sleep(0.1)
         process.kill()
     assert process.wait() == 0, (tmp_path / "output").read_text()
-    pd.testing.assert_frame_equal(project.metrics(), finished.metrics())
+    pd.testing.assert_frame_equal(project.metrics(), undisturbed)
     assert '"gain_db"' in (project.results / "logs/preflight.log").read_text()
 
     requests = {}

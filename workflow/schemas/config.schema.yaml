@@ -928,8 +928,8 @@ properties:
       - $ref: '#/$defs/Regions'
       - type: 'null'
     default: {}
-    description: By `DATASET` or `DATASET/CASE`. Elsewhere, or if null, two flat squares
-      are found in the image.
+    description: By `DATASET` or `DATASET/CASE`. Without any, two flat squares are
+      found in the image.
     title: Regions
     type: object
   keep_scans:
