@@ -27,7 +27,7 @@ def shrunken(name, site):
     """Two methods, one dose, a few steps and a small scanner."""
     methods = {"fbp": {}, "frequencyct": {"settings": {"steps": 2}}}
     small = dict(methods=methods, ablations={}, convergence={}, doses=[0.1], budget="quick")
-    small |= dict(tuning={"file": None}, resources={"device": "cpu"})
+    small |= dict(tuning={"file": None}, regions={}, resources={"device": "cpu"})
     return read_config(name) | small | site.model_dump(mode="json")
 
 
