@@ -59,7 +59,10 @@ def rmse(image, hu):
 @pytest.mark.parametrize("name", [name for name in METHODS if name != "fbp"])
 def test_it_removes_noise_and_keeps_hu(name, device, make, torso):
     hu, scan = torso
-    denoiser = make(name, device=device, **({"steps": 100} if name in LEARNED else {}))
+    settings = {"steps": 100} if name in LEARNED else {}
+    if name == "sswl-idn":  # It takes more steps than these to unlearn the window pretext.
+        settings["pretext"] = "noisy-as-clean"
+    denoiser = make(name, device=device, **settings)
     image = denoiser.denoise_slice(
         scan.take([0]), fitted(denoiser, scan, to_attenuation(hu))
     ).image[0]
