@@ -1,7 +1,21 @@
-"""ZS-N2N's pair of half-size images, which Noise2Detail uses too."""
+"""What ZS-N2N shares with Noise2Detail and LoTA-N2N: its half-size pair, loss and schedule."""
 
 from torch import Tensor, nn
 from torch.nn.functional import mse_loss
+
+from frequencyct.methods.training import ADAM_BETAS, WHOLE
+
+ZS_N2N_PUBLISHED = dict(
+    scaling="range",
+    channels=48,
+    steps=2000,
+    batch=1,
+    patch=WHOLE,
+    learning_rate=1e-3,
+    schedule="halving",
+    halvings=(0.5,),
+    betas=ADAM_BETAS,
+)
 
 
 def diagonal_halves(x: Tensor) -> tuple[Tensor, Tensor]:

@@ -9,10 +9,10 @@ from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveIn
 from torch import Tensor, nn
 
 from frequencyct.methods.base import State
-from frequencyct.methods.diagonal_pairs import diagonal_halves, diagonal_loss
+from frequencyct.methods.diagonal_pairs import ZS_N2N_PUBLISHED, diagonal_halves, diagonal_loss
 from frequencyct.methods.network_method import NetworkMethod, NetworkSettings
 from frequencyct.methods.networks import plain_cnn
-from frequencyct.methods.training import ADAM_BETAS, WHOLE, seeded
+from frequencyct.methods.training import seeded
 from frequencyct.scan import Scan
 
 
@@ -39,17 +39,7 @@ class LotaN2n(NetworkMethod[LotaSettings]):
     role = "related"
     settings_class = LotaSettings
     # ZS-N2N's, since the authors' own are unknown.
-    published = dict(
-        scaling="range",
-        channels=48,
-        steps=2000,
-        batch=1,
-        patch=WHOLE,
-        learning_rate=1e-3,
-        schedule="halving",
-        halvings=(0.5,),
-        betas=ADAM_BETAS,
-    )
+    published = ZS_N2N_PUBLISHED
     _teacher: nn.Module | None = None
 
     def body(self) -> nn.Module:

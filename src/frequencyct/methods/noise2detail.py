@@ -6,10 +6,10 @@ from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
 from torch import Tensor, nn
 
 from frequencyct.methods.base import State
-from frequencyct.methods.diagonal_pairs import diagonal_loss
+from frequencyct.methods.diagonal_pairs import ZS_N2N_PUBLISHED, diagonal_loss
 from frequencyct.methods.network_method import DOMAIN_SEARCH, NetworkMethod, NetworkSettings
 from frequencyct.methods.networks import Residual, placed, plain_cnn
-from frequencyct.methods.training import ADAM_BETAS, WHOLE, seeded
+from frequencyct.methods.training import seeded
 from frequencyct.scan import Scan
 
 
@@ -49,17 +49,7 @@ class Noise2Detail(NetworkMethod[Noise2DetailSettings]):
     role = "baseline"
     settings_class = Noise2DetailSettings
     search = DOMAIN_SEARCH
-    published = dict(
-        scaling="range",
-        channels=48,
-        steps=2000,
-        batch=1,
-        patch=WHOLE,
-        learning_rate=1e-3,
-        schedule="halving",
-        halvings=(0.5,),
-        betas=ADAM_BETAS,
-    )
+    published = ZS_N2N_PUBLISHED
     multiple = 4
 
     def body(self) -> nn.Module:

@@ -1,10 +1,9 @@
 from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
 from torch import Tensor, nn
 
-from frequencyct.methods.diagonal_pairs import diagonal_loss
+from frequencyct.methods.diagonal_pairs import ZS_N2N_PUBLISHED, diagonal_loss
 from frequencyct.methods.network_method import DOMAIN_SEARCH, NetworkMethod, NetworkSettings
 from frequencyct.methods.networks import plain_cnn
-from frequencyct.methods.training import ADAM_BETAS, WHOLE
 
 
 class ZsN2nSettings(NetworkSettings):
@@ -22,17 +21,7 @@ class ZsN2n(NetworkMethod[ZsN2nSettings]):
     role = "baseline"
     settings_class = ZsN2nSettings
     search = DOMAIN_SEARCH
-    published = dict(
-        scaling="range",
-        channels=48,
-        steps=2000,
-        batch=1,
-        patch=WHOLE,
-        learning_rate=1e-3,
-        schedule="halving",
-        halvings=(0.5,),
-        betas=ADAM_BETAS,
-    )
+    published = ZS_N2N_PUBLISHED
 
     def body(self) -> nn.Module:
         return plain_cnn(self.settings.channels, 2)
