@@ -2,9 +2,11 @@ import json
 import os
 import random
 import resource
+import shutil
 import signal
 import subprocess
 import time
+from contextlib import suppress
 
 import h5py
 import numpy as np
@@ -50,23 +52,28 @@ def test_a_job_keeps_its_finished_slices_unless_its_settings_changed(
     assert not list(tmp_path.glob(".*"))
 
 
+def last_logged(project):
+    latest = 0
+    for log in (project.results / "logs").rglob("*.log"):
+        with suppress(FileNotFoundError):  # Snakemake removes a job's log before it reruns it.
+            latest = max(latest, log.stat().st_mtime)
+    return latest
+
+
 @pytest.mark.slow
 def test_a_study_killed_twenty_times_ends_with_the_same_metrics(project, undisturbed):
     rng, kills = random.Random(0), 0
     while kills < 20:
         process = project.start(METRICS, start_new_session=True, stdout=subprocess.DEVNULL)
         # Count from the first job, so that most kills land in work and not in start-up.
-        logs, started = project.results / "logs", time.time()
-        while process.poll() is None and not any(
-            p.stat().st_mtime > started for p in logs.rglob("*.log")
-        ):
+        started = time.time()
+        while process.poll() is None and last_logged(project) < started:
             time.sleep(0.05)
         try:
             assert process.wait(rng.uniform(0, 4)) == 0
-            for name in "images", "models":  # It finished, so give it work again.
-                subprocess.run(
-                    ["rm", "-r", project.results / name, project.folder / METRICS], check=False
-                )
+            (project.folder / METRICS).unlink()  # It finished, so give it work again.
+            for name in "images", "models", "scores":
+                shutil.rmtree(project.results / name)
         except subprocess.TimeoutExpired:
             os.killpg(process.pid, signal.SIGKILL)
             process.wait()
