@@ -1,4 +1,4 @@
-# One change to FrequencyCT each. The verdicts need no-clamp and the two single banks.
+# One change each, to FrequencyCT unless `of` says otherwise. The verdicts need no-clamp and the two single banks.
 no-clamp: {label: No truncation, settings: {clamp: null}}
 clamp-0.1: {label: T = 0.1 × median, settings: {clamp: 0.1}, sweep: clamp}
 clamp-0.6: {label: T = 0.6 × median, settings: {clamp: 0.6}, sweep: clamp}
@@ -17,3 +17,8 @@ free-kernels: {label: Kernels of any mean, settings: {zero_mean: false}}
 ordinary-cnn: {label: Biases and kernels of any mean, settings: {bias: true, zero_mean: false}}
 linear: {label: Linear network, settings: {linear: true}}
 additive: {label: "Added noise, no Fourier step", settings: {perturbation: additive}}
+no-filter: {of: dual-domain, label: No sinogram stage, settings: {limits: [1.0e+6]}}
+one-layer: {of: dual-domain, label: One degree of filtering, settings: {limits: [1.0]}}
+no-return: {of: dual-domain, label: No return to the data, settings: {iterations: 0}}
+upright: {of: dual-domain, label: No turns or mirror images, settings: {orientations: 1}}
+iterations-120: {of: pwls-tv, label: 120 iterations, settings: {iterations: 120}}

@@ -19,6 +19,7 @@ methods:
   zs-n2n:
   pixel2pixel:
   frequencyct: {doses: all}
+  dual-domain:
 
 ablations:
   no-clamp: {label: No truncation, settings: {clamp: null}}

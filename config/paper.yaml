@@ -47,7 +47,7 @@ methods:
   fbp-hann: {doses: all, tune_each_dose: true}
   sinogram-gaussian: {doses: all, tune_each_dose: true}
   bm3d:
-  bm3d-psd:
+  bm3d-psd: {doses: all}
   blind2unblind:
   neighbor2neighbor:
   noisier2noise:
@@ -57,8 +57,9 @@ methods:
   pixel2pixel:
   noise2void:
   noise2inverse:
-  pwls-tv:
+  pwls-tv: {doses: all, tune_each_dose: true}
   frequencyct: {doses: all}
+  dual-domain: {doses: all}
   # Related systems
   parm:
   physics-pairs:

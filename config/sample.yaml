@@ -11,7 +11,7 @@ methods:
   fbp-hann: {doses: all, tune_each_dose: true}
   sinogram-gaussian: {doses: all, tune_each_dose: true}
   bm3d:
-  bm3d-psd:
+  bm3d-psd: {doses: all}
   blind2unblind:
   neighbor2neighbor:
   noisier2noise:
@@ -21,11 +21,12 @@ methods:
   pixel2pixel:
   noise2void:
   noise2inverse:
-  pwls-tv:
+  pwls-tv: {doses: all, tune_each_dose: true}
   frequencyct: {doses: all}
+  dual-domain: {doses: all}
   # Related systems
-  parm: &related {longer: false, datasets: [sample]}
-  physics-pairs: *related
+  parm: {longer: false, datasets: [sample], doses: all}
+  physics-pairs: &related {longer: false, datasets: [sample]}
   lota-n2n: *related
   noise2match: *related
   score: *related

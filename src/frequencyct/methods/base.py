@@ -43,6 +43,8 @@ class Method(ABC, Generic[S]):
     `supervised` method is fitted to other patients' `LabelledScan`s."""
     uses_noise_model: ClassVar[bool] = False
     needs_neighbours: ClassVar[bool] = False
+    projects_result: ClassVar[bool] = False
+    """Whether an image-domain method also offers its result's projection as a sinogram."""
     published: ClassVar[Mapping[str, Any]] = {}
     """The settings in which its authors' differ from the `quick` budget."""
     search: ClassVar[Sequence[Mapping[str, Any]]] = ()

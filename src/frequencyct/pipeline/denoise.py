@@ -82,9 +82,11 @@ class Denoiser:
         length = scan.geometry.pixel_mm if method.domain == "image" else 1
         if not np.abs(result).max() * length <= 3 * np.abs(scan.sinogram).max() + 1:
             raise FloatingPointError(f"{method.name} diverged: its output is far outside the data")
-        if method.domain == "image":
-            return Denoised(scan.in_units(result), None)
-        return Denoised(scan.in_units(projector(scan.geometry, self.device).fbp(result)), result)
+        physics = projector(scan.geometry, self.device)
+        if method.domain == "sinogram":
+            return Denoised(scan.in_units(physics.fbp(result)), result)
+        sinogram = physics.forward(result) if method.projects_result else None
+        return Denoised(scan.in_units(result), sinogram)
 
     def record(self) -> dict[str, Any]:
         """What to store beside a result."""

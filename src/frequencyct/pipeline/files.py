@@ -117,7 +117,8 @@ def denoise_file(
     paths = {"image": Path(output)}
     if sinogram is not None:
         paths["denoised sinogram"] = _named(sinogram, HDF5, "a sinogram file")
-        if denoiser.method(denoiser.settings).domain != "sinogram":
+        chosen = denoiser.method(denoiser.settings)
+        if chosen.domain != "sinogram" and not chosen.projects_result:
             raise InputError(f"{sinogram}: {method} works on the image, so it gives no sinogram")
     if preview is not None:
         paths["preview"] = _named(preview, (".png",), "a preview")
