@@ -72,6 +72,8 @@ methods:
 
 ablations: config/ablations.yaml
 convergence: {zero_step: true}
+tasks: {methods: [fbp-hann, bm3d, bm3d-psd, pwls-tv, frequencyct, dual-domain]}
+robustness: {methods: [bm3d-psd, pwls-tv, frequencyct, dual-domain]}
 keep_scans: false
 
 resources: {threads: 4, train_minutes: 240, train_mem_mb: 8000, denoise_minutes: 120, denoise_mem_mb: 4000}

@@ -38,6 +38,12 @@ methods:
 
 ablations: config/ablations.yaml
 convergence: {factors: [4, 16], zero_step: true}
+tasks:
+  methods: [fbp-hann, bm3d, bm3d-psd, pwls-tv, frequencyct, dual-domain]
+  cases: [Lung_Dx-A0001, PANCREAS_0001] # two abdomens of like noise
+robustness:
+  methods: [bm3d-psd, pwls-tv, frequencyct, dual-domain]
+  cases: [Lung_Dx-A0001, PANCREAS_0001, A058062, LIDC-IDRI-0003] # the last two starve
 regions: {sample/Lung_Dx-A0001: null} # the case that figures show
 tuning:
   cases: [A002304-2, A072894-2] # a thin chest and a thick one

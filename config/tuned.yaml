@@ -30,6 +30,9 @@ noise2void:
 noise2inverse:
   0.1: {splits: 4, learning_rate: 0.008}
 pwls-tv:
+  0.25: {beta: 15.0}
   0.1: {beta: 15.0}
+  0.05: {beta: 15.0}
+  0.025: {beta: 15.0}
 frequencyct:
   0.1: {anchor_level: 1.4, clamp: 0.3}

@@ -34,11 +34,15 @@
   #with("not reproduced") not reproduced and #with("undecided") undecided.
   #if facts.patients < 2 [With one patient this study is a demonstration, and offers no statistics.]
   The verdicts are on our interpretation of the method, not on its authors' program.
+  #if facts.extension != none [Apart from the replication, we add a zero-shot method of our own,
+    which reaches #facts.extension.psnr dB.]
 ]
 
 #include "method.typ"
 #include "protocol.typ"
 #include "results.typ"
+#include "extension.typ"
+#include "limits.typ"
 
 #{
   set text(size: 8.5pt)

@@ -59,10 +59,11 @@
 // Who is ahead of FrequencyCT, level with it or behind it, in the mean.
 #let standing(leads) = {
   let others = leads.pairs().filter(((name, _)) => name != "frequencyct").map(pair => pair.last())
+  others = others.filter(m => m.role != "extension")
   let ahead = others.filter(m => m.lead > facts.rule.margin)
   let level = others.filter(m => calc.abs(m.lead) <= facts.rule.margin)
   let behind = others.len() - ahead.len() - level.len()
-  if ahead.len() == 0 [no method is ahead of FrequencyCT by more than #facts.rule.margin dB] else [
+  if ahead.len() == 0 [no published method is ahead of FrequencyCT by more than #facts.rule.margin dB] else [
     #listed(ahead.map(m => [#m.label (#decibels(m.lead))])) #if ahead.len() == 1 [is] else [are]
     ahead of FrequencyCT]
   if level.len() > 0 [; #listed(level.map(m => m.label)) #if level.len() == 1 [is] else [are] within

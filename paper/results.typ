@@ -71,13 +71,3 @@ raises SNR and CNR too, so they must be read with the images.
 #results-table("published", float: false) <published>
 
 #place.flush()
-
-= Limits
-
-A claim that is not reproduced here may hold for the authors' program, data and protocol, none of
-which we have. Simulated noise leaves out scatter, beam hardening, detector blur and tube-current
-modulation, and it is added to images that have noise of their own. An iterative method that
-projects a pixel grid shares its model with the simulation, which flatters it on patients' images
-but not on an analytic phantom. PSNR does not show whether a lesion survives. The seven test patients
-of our sample were seen in a pilot, before the methods here were written. This is research software,
-not a medical device.

@@ -8,8 +8,12 @@ import sys
 from pathlib import Path
 
 REFERENCE = Path(__file__).parents[1] / "results/reference"
+SCORES = "metrics.csv costs.csv variance.csv tasks.csv robustness.csv"
 KEPT = {
-    "sample": ("", "metrics.csv costs.csv variance.csv study.json tuning/trials.csv tables/*.md"),
+    "sample": (
+        "",
+        f"{SCORES} study.json tuning/trials.csv tables/*.md",
+    ),
     "related": ("related", "metrics.csv experiments.csv study.json tables/hypotheses.[jm]*"),
 }
 

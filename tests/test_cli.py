@@ -67,7 +67,7 @@ def test_simulate_records_how_and_repeats(tmp_path):
 
 
 def test_the_command_and_python_agree(scan, tmp_path, capsys):
-    options = "--method", "frequencyct", "--seed", 5, "--set", "steps=5", "--set", "patch=16"
+    options = "--seed", 5, "--set", "steps=5", "--set", "patch=16"
     assert command("denoise", scan, tmp_path / "out.h5", *options) == 0
     assert "2/2" in capsys.readouterr().err
     image, record = stored(tmp_path / "out.h5", "image")

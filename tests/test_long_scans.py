@@ -10,7 +10,7 @@ from frequencyct.io.scanfile import write_scan
 from frequencyct.pipeline import slices
 from frequencyct.pipeline.denoise import Denoiser
 
-SETTINGS = {"settings": {"steps": 5}, "device": "cpu"}
+SETTINGS = {"method": "frequencyct", "settings": {"steps": 5}, "device": "cpu"}
 
 
 @pytest.fixture
@@ -20,15 +20,17 @@ def scan(torso, tmp_path):
     return scan
 
 
-def result(folder):
-    denoise_file(folder / "scan.h5", folder / "out.h5", **SETTINGS)
+def result(folder, **changes):
+    denoise_file(folder / "scan.h5", folder / "out.h5", **SETTINGS | changes)
     with h5py.File(folder / "out.h5") as file:
         return file["image"][:]
 
 
-def test_workers_give_what_one_process_gives(scan, tmp_path, monkeypatch):
+@pytest.mark.parametrize("method", ["frequencyct", "dual-domain"])
+def test_workers_give_what_one_process_gives(method, scan, tmp_path, monkeypatch):
     monkeypatch.setattr(slices, "_workers", lambda count: 2)
-    np.testing.assert_allclose(result(tmp_path), denoise(scan, **SETTINGS).image, atol=0.5)
+    alone = denoise(scan, **SETTINGS | {"method": method}).image
+    np.testing.assert_allclose(result(tmp_path, method=method), alone, atol=0.5)
 
 
 @pytest.mark.parametrize("input_changed", [False, True])

@@ -58,7 +58,7 @@ def _parser() -> argparse.ArgumentParser:
         f"{images}; a scan file; Data Exchange, NXtomo, TIFF, NumPy or MATLAB projections",
         ".h5, .nii, .nii.gz, .tif, .dcm, or a new folder for a DICOM series",
     ).add_argument
-    add("--method", default=argparse.SUPPRESS, metavar="NAME", help="default: frequencyct")
+    add("--method", default=argparse.SUPPRESS, metavar="NAME", help="default: dual-domain")
     add("--budget", choices=("quick", "published"), default="quick", help="default: quick")
     add(
         "--set",

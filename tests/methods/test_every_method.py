@@ -85,7 +85,7 @@ def test_the_published_configuration_takes_a_step(name, make):
 
 
 @pytest.mark.parametrize(
-    "name", ["frequencyct", "zs-n2n", "noisier2noise", "parm", "physics-pairs"]
+    "name", ["frequencyct", "zs-n2n", "noisier2noise", "parm", "physics-pairs", "dual-domain"]
 )
 def test_the_seed_alone_decides_the_result(name, torso):
     state = torch.get_rng_state()
@@ -98,11 +98,15 @@ def test_the_seed_alone_decides_the_result(name, torso):
     assert torch.equal(state, torch.get_rng_state())
 
 
-@pytest.mark.parametrize("name", [n for n in LEARNED if METHODS[n].role in ("baseline", "peer")])
+@pytest.mark.parametrize(
+    "name", [n for n in LEARNED if METHODS[n].role in ("baseline", "peer", "extension")]
+)
 def test_quick_budgets_are_about_the_same_arithmetic(name, make, torso):
+    slices = [0, 1, 2] if name != "dual-domain" else [0]  # Its budget is stated for one slice.
+
     def operations(steps):
         with FlopCounterMode(display=False) as counter:
-            fitted(make(name, steps=steps), torso[1], None)
+            fitted(make(name, steps=steps), torso[1].take(slices), None)
         return counter.get_total_flops()
 
     total = (operations(2) - operations(1)) * METHODS[name].configure().steps

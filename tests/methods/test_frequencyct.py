@@ -74,7 +74,8 @@ def psnr(result, hu):
 def test_truncation_is_what_makes_it_work(torso):
     hu, scan = torso[0], torso[1].take([0])
     clamped, free = (
-        psnr(denoise(scan, settings={"steps": 150, "clamp": clamp}), hu) for clamp in (0.2, None)
+        psnr(denoise(scan, "frequencyct", {"steps": 150, "clamp": clamp}), hu)
+        for clamp in (0.2, None)
     )
     assert clamped > free + 3
 
@@ -92,4 +93,4 @@ def test_a_slice_is_the_same_alone_or_in_a_batch(torso, device):
 
 def test_an_empty_slice_stays_empty(torso):
     empty = replace(torso[1].take([0]), sinogram=np.zeros_like(torso[1].sinogram[:1]))
-    assert (denoise(empty, settings={"steps": 5}).image == -1000).all()
+    assert (denoise(empty, "frequencyct", {"steps": 5}).image == -1000).all()

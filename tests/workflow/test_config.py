@@ -11,6 +11,7 @@ from frequencyct.methods.registry import find_method
 from frequencyct.pipeline.study.config import Study, load_study, read_yaml
 from frequencyct.pipeline.study.job import free_gpu
 from frequencyct.pipeline.study.plan import LABELLED_SET, Plan
+from frequencyct.pipeline.study.probes import Probes
 
 ROOT = Path(__file__).parents[2]
 SCHEMA = ROOT / "workflow/schemas/config.schema.yaml"
@@ -55,12 +56,15 @@ NEEDED = {"fbp": None, "frequencyct": None}
         ({"study": "../elsewhere"}, "study"),
         ({"study": "reference"}, "committed results"),
         ({"doses": [10, 25]}, "doses.0"),
+        ({"tasks": {"methods": ["bm3d"]}}, "tasks.methods: 'bm3d' is not under methods"),
+        ({"tasks": {"lesion": {"contrast_hu": 0}}}, "needs some contrast"),
+        ({"robustness": {"cases": ["torso3"]}}, "no test case 'torso3'"),
         ({"tuning": {"file": None, "cases": ["torso0"]}}, "not in phantom's tune split"),
     ],
 )
 def test_a_bad_config_is_refused_by_name(changes, cause):
     with pytest.raises(InputError, match=cause):
-        plan(**changes).scored()
+        Probes(plan(**changes)).plan.scored()
 
 
 def test_a_key_given_twice_is_refused(tmp_path):

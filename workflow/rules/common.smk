@@ -7,6 +7,7 @@ from frequencyct.pipeline.study.description import describe
 from frequencyct.pipeline.study.examples import examples, files_of, first_cases
 from frequencyct.pipeline.study.fingerprint import code_digest, imported_digest
 from frequencyct.pipeline.study.plan import Comparison, Plan
+from frequencyct.pipeline.study.probes import Probes
 from frequencyct.scan import InputError, derive_seed
 
 ROOT = Path(workflow.snakefile).parents[2]
@@ -24,6 +25,7 @@ try:
     STUDY = load_study(config)
     PLAN = Plan(STUDY)
     COMPARISONS = PLAN.comparisons
+    PROBES = Probes(PLAN)
 except InputError as error:
     print(f"Error: {error}", file=sys.stderr)
     sys.exit(2)

@@ -10,6 +10,8 @@ TESTED = PLAN.split(PLAN.main, "test")
 MAIN_SCAN = PLAN.main_acquisition(PLAN.main)
 
 TABLES = "headline quality comparisons claims ablations cost methods published".split()
+if "dual-domain" in STUDY.methods:
+    TABLES += ["extension", "parts"]
 TABLE_FORMATS = [".csv", ".md", ".tex", ".json"]
 SMALL_TABLES = ["metrics.csv", "costs.csv", "variance.csv", "study.json"]
 REDRAWN = OUT.parent / "redrawn"
@@ -19,6 +21,17 @@ if any(variant.sweep for variant in PLAN.variants.values()):
     PLOTS.append("sweeps")
 if STUDY.convergence.factors:
     PLOTS.append("convergence")
+
+# The tables and plots that are made from a further file of scores.
+FURTHER = dict.fromkeys(["lesions", "transfer", "curves"], "tasks.csv")
+FURTHER["robustness"] = "robustness.csv"
+if EXPERIMENTS:
+    FURTHER["hypotheses"] = "experiments.csv"
+PROBE_TABLES = ["lesions", "transfer"] if STUDY.tasks.methods else []
+if STUDY.tasks.methods:
+    PLOTS.append("curves")
+if STUDY.robustness.methods:
+    PROBE_TABLES.append("robustness")
 
 
 HYPOTHESES = []
@@ -33,7 +46,7 @@ def notebook(name):
 
 
 def small_tables(w):
-    extra = ["experiments.csv"] if w.name == "hypotheses" and EXPERIMENTS else []
+    extra = [FURTHER[w.name]] if w.name in FURTHER else []
     return [OUT.parent / w.study / name for name in SMALL_TABLES + extra]
 
 

@@ -39,7 +39,7 @@ rule plot:
         OUT.parent / "{study}/logs/notebooks/{name}.log",
         notebook=OUT.parent / "{study}/notebooks/{name}.ipynb",
     wildcard_constraints:
-        name="patients|sweeps|convergence",
+        name="patients|sweeps|convergence|curves",
     localrule: True
     conda:
         "../../envs/environment.yaml"
@@ -79,7 +79,7 @@ rule draw:
 rule paper:
     input:
         [OUT / name for name in SMALL_TABLES],
-        [OUT / f"tables/{name}.json" for name in TABLES],
+        [OUT / f"tables/{name}.json" for name in TABLES + PROBE_TABLES],
         [OUT / f"figures/{name}.pdf" for name in [*EXAMPLES, *PLOTS]],
         hypotheses=HYPOTHESES,
         sources=sorted((ROOT / "paper").glob("*.*")),

@@ -6,7 +6,7 @@ rule copy_reference:
     log:
         REDRAWN / "logs/{name}.log",
     wildcard_constraints:
-        name="|".join(map(re.escape, SMALL_TABLES)),
+        name="|".join(map(re.escape, [*SMALL_TABLES, *FURTHER.values()])),
     localrule: True
     conda:
         "../../envs/environment.yaml"
@@ -19,8 +19,12 @@ rule redraw:
     input:
         [REDRAWN / f"tables/{name}.csv" for name in TABLES],
         [
+            REDRAWN / f"tables/{name}.csv"
+            for name in ("lesions", "transfer", "robustness")
+        ],
+        [
             REDRAWN / f"figures/{name}.pdf"
-            for name in ("patients", "sweeps", "convergence")
+            for name in ("patients", "sweeps", "convergence", "curves")
         ],
 
 

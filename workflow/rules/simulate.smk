@@ -32,6 +32,8 @@ rule simulate:
         ),
     log:
         OUT / "logs/simulate/{dataset}/{case}/{acquisition}.log",
+    wildcard_constraints:
+        acquisition="[^/+]+",
     conda:
         "../../envs/environment.yaml"
     resources:

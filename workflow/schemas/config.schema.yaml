@@ -212,6 +212,23 @@ $defs:
     - table
     title: IdcSeries
     type: object
+  Lesion:
+    additionalProperties: false
+    properties:
+      diameter_mm:
+        default: 5.0
+        maximum: 40
+        minimum: 1
+        title: Diameter Mm
+        type: number
+      contrast_hu:
+        default: -15.0
+        maximum: 1000
+        minimum: -1000
+        title: Contrast Hu
+        type: number
+    title: Lesion
+    type: object
   Lodopab:
     additionalProperties: false
     description: Its slices are shuffled and carry no position, so none has neighbours.
@@ -493,6 +510,29 @@ $defs:
     - source
     title: Phantom
     type: object
+  Probe:
+    additionalProperties: false
+    description: Extra scans of a few cases, for a few methods.
+    properties:
+      methods:
+        default: []
+        description: Rows of `methods`, besides `fbp`. With any, the results are part
+          of the paper.
+        items:
+          pattern: ^[A-Za-z0-9][A-Za-z0-9_.-]{0,79}$
+          type: string
+        title: Methods
+        type: array
+      cases:
+        default: []
+        description: Test cases of the main data set. By default, the first three.
+        items:
+          pattern: ^[A-Za-z0-9][A-Za-z0-9_.-]{0,79}$
+          type: string
+        title: Cases
+        type: array
+    title: Probe
+    type: object
   Protocol:
     additionalProperties: false
     description: The simulated scanner. FrequencyCT's own is not public; these defaults
@@ -666,6 +706,53 @@ $defs:
     - source
     - table
     title: Table
+    type: object
+  Tasks:
+    additionalProperties: false
+    description: Lesion detectability, noise spectra, resolution and HU accuracy.
+    properties:
+      methods:
+        default: []
+        description: Rows of `methods`, besides `fbp`. With any, the results are part
+          of the paper.
+        items:
+          pattern: ^[A-Za-z0-9][A-Za-z0-9_.-]{0,79}$
+          type: string
+        title: Methods
+        type: array
+      cases:
+        default: []
+        description: Test cases of the main data set. By default, the first three.
+        items:
+          pattern: ^[A-Za-z0-9][A-Za-z0-9_.-]{0,79}$
+          type: string
+        title: Cases
+        type: array
+      lesion:
+        $ref: '#/$defs/Lesion'
+        default:
+          diameter_mm: 5.0
+          contrast_hu: -15.0
+      draws:
+        default: 3
+        description: Of each case, in each of two layouts of lesions.
+        maximum: 100
+        minimum: 2
+        title: Draws
+        type: integer
+      phantom_draws:
+        default: 6
+        maximum: 100
+        minimum: 2
+        title: Phantom Draws
+        type: integer
+      phantom_pixels:
+        default: 512
+        maximum: 2048
+        minimum: 64
+        title: Phantom Pixels
+        type: integer
+    title: Tasks
     type: object
   Tuning:
     additionalProperties: false
@@ -911,6 +998,22 @@ properties:
       cameraman_photons: []
       cameraman_draws: 3
       spectra: false
+  tasks:
+    $ref: '#/$defs/Tasks'
+    default:
+      methods: []
+      cases: []
+      lesion:
+        contrast_hu: -15.0
+        diameter_mm: 5.0
+      draws: 3
+      phantom_draws: 6
+      phantom_pixels: 512
+  robustness:
+    $ref: '#/$defs/Probe'
+    default:
+      methods: []
+      cases: []
   convergence:
     $ref: '#/$defs/Convergence'
     default:

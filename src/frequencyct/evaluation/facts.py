@@ -12,6 +12,7 @@ from frequencyct.evaluation.claims import (
     SLOPE_TOLERANCE,
     claims,
 )
+from frequencyct.evaluation.extension import extension_facts
 from frequencyct.evaluation.results import Results
 from frequencyct.evaluation.statistics import paired
 
@@ -54,6 +55,7 @@ def facts(results: Results) -> dict[str, Any]:
             for dataset in results.metrics["dataset"].unique()
             if dataset != results.study["main"]
         },
+        "extension": extension_facts(results),
         "claims": [claim._asdict() | {"difference": None} for claim in claims(results)],
         "rule": {
             "margin": MARGIN_DB,

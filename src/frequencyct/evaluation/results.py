@@ -7,7 +7,18 @@ from typing import Any
 
 import pandas as pd
 
-_TEXT = ("dataset", "patient", "case", "method", "variant", "kind", "budget", "noise", "window")
+_TEXT = (
+    "dataset",
+    "patient",
+    "case",
+    "method",
+    "variant",
+    "kind",
+    "budget",
+    "noise",
+    "window",
+    "of",
+)
 
 
 def read_table(path: Path) -> pd.DataFrame:
@@ -34,6 +45,14 @@ class Results:
     @cached_property
     def variance(self) -> pd.DataFrame:
         return read_table(self.folder / "variance.csv")
+
+    @cached_property
+    def tasks(self) -> pd.DataFrame:
+        return read_table(self.folder / "tasks.csv")
+
+    @cached_property
+    def robustness(self) -> pd.DataFrame:
+        return read_table(self.folder / "robustness.csv")
 
     def variants(self, kind: str = "method") -> dict[str, dict[str, Any]]:
         return {name: v for name, v in self.study["variants"].items() if v["kind"] == kind}

@@ -189,9 +189,13 @@ def verdicts(results: Results) -> Table:
     return text_table(caption + conditions(results), table)
 
 
-def ablations(results: Results) -> Table:
+def ablations(results: Results, extension: bool = False) -> Table:
+    """Those of the replication, or else those of our extension, with its untrained control."""
     metrics, table = results.at_main_dose(), []
-    for name, variant in results.variants("ablation").items():
+    untrained = {k: v | {"label": "No training"} for k, v in results.variants("zero-step").items()}
+    for name, variant in (results.variants("ablation") | (untrained if extension else {})).items():
+        if (variant["role"] == "extension") != extension:
+            continue
         change = summarise(paired(metrics, name, variant["row"]))
         row = {
             "Method": results.label(variant["row"]),
@@ -203,7 +207,7 @@ def ablations(results: Results) -> Table:
             | {"PSNR": number(_mean(_of(metrics, name), "psnr"))}
             | difference_cells(change, "Difference")
         )
-    caption = "One change at a time, and its effect on PSNR. "
+    caption = f"One change at a time{' to our extension' * extension}, and its effect on PSNR. "
     return text_table(caption + conditions(results), table, "Method", "Change")
 
 

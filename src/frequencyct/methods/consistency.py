@@ -27,7 +27,7 @@ def make_consistent(
     step = inside / np.sqrt(1 + physics.geometry.pixel_mm * physics.adjoint(weights))
     ramp = np.hypot(fft.fftfreq(side)[:, None], fft.rfftfreq(side)) + _LOWEST_FREQUENCY
 
-    def curvature(flat: Array) -> Array:
+    def curvature(flat: Array) -> np.ndarray:
         x = flat.reshape(side, side)
         return x + inside * physics.adjoint(weights * physics.forward(x))
 

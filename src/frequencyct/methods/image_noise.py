@@ -2,6 +2,7 @@
 
 import numpy as np
 from scipy import fft
+from scipy.ndimage import uniform_filter
 from scipy.signal.windows import hann
 
 from frequencyct.physics.geometry import Array
@@ -53,6 +54,14 @@ def _match_spectrum(draws: Array, image: Array, tissue: np.ndarray) -> Array:
     return fft.irfft2(response * fft.rfft2(draws), image.shape)
 
 
+def _quietest(image: Array, where: np.ndarray) -> float:
+    """The lower quartile of the deviation in small windows."""
+    variance = (
+        uniform_filter(image.astype(float) ** 2, 5) - uniform_filter(image.astype(float), 5) ** 2
+    )
+    return float(np.sqrt(max(np.quantile(variance[where], 0.25), 0)))
+
+
 def noise_like_image(
     image: Array, sinogram: Array, physics: Projector, water: float, white: Array
 ) -> Array:
@@ -70,4 +79,7 @@ def noise_like_image(
     trials = physics.fbp(deviations * white[0])
     best = int(np.argmin([_unlikeness(trial, image, tissue) for trial in trials]))
     draws = np.concatenate([trials[best : best + 1], physics.fbp(deviations[best] * white[1:])])
-    return _match_spectrum(draws, image, tissue)
+    matched = _match_spectrum(draws, image, tissue)
+    # Where every patch holds an edge, it passes for noise. Smaller patches fit between edges.
+    inside = image > 0.7 * water
+    return matched * min(_quietest(image, inside) / (_quietest(matched[0], inside) + 1e-30), 1)

@@ -15,6 +15,8 @@ from frequencyct.physics.units import MU_WATER
 from frequencyct.scan import Scan
 
 LEAST_DRAWS = 2
+_STARVED_MEDIAN = 0.0075
+"""The limits stop following the median here: the logarithm of a few counts is far from linear."""
 _WIDEST_BLUR = 1.3  # Pixels, for an image without raw data.
 
 
@@ -53,7 +55,7 @@ def _of_rays(
 ) -> tuple[Array, Array]:
     """Counts are smoothed before the logarithm, which would bias the rays that have few."""
     variance, sinogram = ray_variance(scan), scan.sinogram[0]
-    typical = float(np.median(variance[_object(sinogram)]))
+    typical = min(float(np.median(variance[_object(sinogram)])), _STARVED_MEDIAN)
     smooth = AdaptiveFilter(variance, [typical * k for k in limits], scan.geometry.full_turn)
     counts, spread = smooth(np.exp(-sinogram)), _expected_counts(scan) * np.sqrt(variance)
     noise = [physics.fbp(smooth(spread * draw) / counts) for draw in white]

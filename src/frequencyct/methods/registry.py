@@ -9,7 +9,7 @@ from frequencyct import methods
 from frequencyct.methods.base import Method
 from frequencyct.scan import InputError
 
-DEFAULT_METHOD = "frequencyct"
+DEFAULT_METHOD = "dual-domain"
 
 
 def _modules() -> dict[str, str]:

@@ -68,3 +68,17 @@ TORSO = (
     _tissue(300, 1, 1, 22, 56),
 )
 """An abdomen-like phantom that fits a field of `TORSO_FIELD_MM`."""
+
+INSERT_CONTRASTS_HU = (40, -100, 300, 900)
+INSERT_RADIUS_MM = 15.0
+UNIFORM_RADIUS_MM = 60.0
+INSERTS = [
+    (INSERT_CONTRASTS_HU[k % 4], 90 * np.cos(k * np.pi / 6), 90 * np.sin(k * np.pi / 6))
+    for k in range(12)
+]
+"""Each one's contrast in HU, and its x and y in mm."""
+CYLINDER = (
+    _tissue(1000, 130, 130),
+    *(_tissue(hu, INSERT_RADIUS_MM, INSERT_RADIUS_MM, x, y) for hu, x, y in INSERTS),
+)
+"""Water, with a ring of inserts around a uniform centre. It fits the torso's field."""

@@ -28,6 +28,7 @@ groups:
   denoise: fit
   denoise_classical: filter
   simulate: noise
+  simulate_condition: noise
   measure: score
 group-components:
   fit: 8

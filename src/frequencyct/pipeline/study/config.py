@@ -4,7 +4,14 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, PositiveFloat, ValidationError, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    PositiveFloat,
+    ValidationError,
+    model_validator,
+)
 from ruamel.yaml import YAML, YAMLError
 
 from frequencyct.methods.base import Budget
@@ -28,6 +35,12 @@ def read_yaml(path: Path) -> Any:
 
 def _inline(value: object) -> object:
     return read_yaml(Path(value)) if isinstance(value, str) else value
+
+
+def _not_zero(contrast: float) -> float:
+    if not contrast:
+        raise ValueError("a lesion needs some contrast")
+    return contrast
 
 
 class MethodEntry(Strict):
@@ -91,6 +104,30 @@ class Experiments(Strict):
     cameraman_draws: int = Field(default=3, ge=1, le=100)
     spectra: bool = False
     """SCoRe's samples against raw ones. It needs `score` under `methods`."""
+
+
+class Probe(Strict):
+    """Extra scans of a few cases, for a few methods."""
+
+    methods: tuple[Name, ...] = ()
+    """Rows of `methods`, besides `fbp`. With any, the results are part of the paper."""
+    cases: tuple[Name, ...] = ()
+    """Test cases of the main data set. By default, the first three."""
+
+
+class Lesion(Strict):
+    diameter_mm: float = Field(default=5.0, ge=1, le=40)
+    contrast_hu: Annotated[float, Field(ge=-1000, le=1000), AfterValidator(_not_zero)] = -15.0
+
+
+class Tasks(Probe):
+    """Lesion detectability, noise spectra, resolution and HU accuracy."""
+
+    lesion: Lesion = Lesion()
+    draws: int = Field(default=3, ge=2, le=100)
+    """Of each case, in each of two layouts of lesions."""
+    phantom_draws: int = Field(default=6, ge=2, le=100)
+    phantom_pixels: int = Field(default=512, ge=64, le=2048)
 
 
 class Convergence(Strict):
@@ -159,6 +196,8 @@ class Study(Site):
     external: dict[Name, External] = {}
     hypotheses: tuple[Hypothesis, ...] = ()
     experiments: Experiments = Experiments()
+    tasks: Tasks = Tasks()
+    robustness: Probe = Probe()
     convergence: Convergence = Convergence()
     tuning: Tuning = Tuning()
     regions: dict[str, Regions | None] = {}
@@ -185,6 +224,9 @@ class Study(Site):
                 raise ValueError(f"methods.{name}.datasets: there is no {min(unknown)!r}")
             if entry.datasets is not None and name in ("fbp", "frequencyct"):
                 raise ValueError(f"methods.{name}.datasets: {name} runs on every data set")
+        for key, probe in ("tasks", self.tasks), ("robustness", self.robustness):
+            if unknown := set(probe.methods) - set(self.methods):
+                raise ValueError(f"{key}.methods: {min(unknown)!r} is not under methods")
         if self.experiments.spectra and "score" not in self.methods:
             raise ValueError("experiments.spectra: score is not under methods")
         for key in self.regions:

@@ -74,6 +74,8 @@ def describe(plan: Plan) -> dict[str, Any]:
             include={"study", "seed", "budget", "doses", "main_dose", "draws", "protocol"},
         ),
         "simulator": simulator(),
+        "tasks": study.tasks.model_dump(),
+        "robustness": study.robustness.model_dump(),
         "hypotheses": [claim.model_dump() for claim in study.hypotheses],
         "experiments": bool(study.experiments.cameraman_photons or study.experiments.spectra),
         "main": plan.main,

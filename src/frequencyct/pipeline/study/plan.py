@@ -15,6 +15,8 @@ from frequencyct.scan import InputError, derive_seed
 
 GIVEN = "given"
 """The acquisition of a data set that brings its own noise."""
+CONDITION = "+"
+"""In an acquisition's name, it precedes what sets the scan apart. Such scans have the main dose."""
 TRAINING_SET = "_train"
 LABELLED_SET = "_labelled"
 """What models fitted on other patients are filed under. No case can have these names."""
@@ -94,6 +96,8 @@ class Plan:
         return asdict(self.study.protocol.noise(dose)) if dose else None
 
     def dose(self, dataset: str, case: str, acquisition: str) -> float | None:
+        if CONDITION in acquisition:
+            return self.study.main_dose
         return self.acquisitions[acquisition].dose or self.cases[dataset][case].dose
 
     @cached_property
@@ -178,7 +182,7 @@ class Plan:
             "method": chosen.spec,
             "settings": chosen.settings(dose or self.study.main_dose),
             "seed": derive_seed(self.study.seed, variant, acquisition, dataset, case),
-            "slices": 1 if chosen.kind in ("longer", "trial") else None,
+            "slices": 1 if chosen.kind in ("longer", "trial") or CONDITION in acquisition else None,
         }
 
     def labels(self, comparison: Comparison) -> list[dict[str, Any]]:
@@ -217,6 +221,9 @@ class Plan:
         return self.folder / "scans" / dataset / case / f"{acquisition}.h5"
 
     def model(self, dataset: str, group: str, acquisition: str, variant: str) -> Path:
+        """What was learned from other patients is not learned again under each condition."""
+        if CONDITION in acquisition and group in (TRAINING_SET, LABELLED_SET):
+            acquisition = self.main_acquisition(dataset)
         return self.folder / "models" / dataset / group / acquisition / f"{variant}.pt"
 
     def image(self, dataset: str, case: str, acquisition: str, variant: str) -> Path:

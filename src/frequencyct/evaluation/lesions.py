@@ -1,0 +1,88 @@
+"""Where small lesions go in a slice, and what an image shows there."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.ndimage import gaussian_filter, minimum_filter
+
+from frequencyct.evaluation.observer import laguerre_gauss
+from frequencyct.physics.geometry import Array
+
+SOFT_TISSUE_HU = (-130.0, 200.0)
+_SPACING, _CHANNEL_WIDTH = 3.0, 1.75  # In diameters.
+_OVERSAMPLE = 8
+
+
+def soft_tissue(hu: Array, margin: int) -> np.ndarray:
+    """The pixels of a reference that have only fat, muscle and organs within this many."""
+    smooth = gaussian_filter(hu, 1.0)
+    soft = (smooth > SOFT_TISSUE_HU[0]) & (smooth < SOFT_TISSUE_HU[1])
+    return minimum_filter(soft, 2 * margin + 1, mode="constant")
+
+
+@dataclass(frozen=True)
+class Sites:
+    """A grid of places in soft tissue, of which each of two layouts fills every other one."""
+
+    reference: Array
+    pixel_mm: float
+    diameter_mm: float
+
+    @cached_property
+    def _diameter(self) -> float:
+        return self.diameter_mm / self.pixel_mm
+
+    @cached_property
+    def _side(self) -> int:
+        return 2 * math.ceil(_SPACING * self._diameter / 2) + 1
+
+    @cached_property
+    def _grid(self) -> tuple[np.ndarray, np.ndarray]:
+        """The rows and columns of the tiles whose centres are in soft tissue."""
+        whole = len(self.reference) // self._side * self._side
+        centres = slice(self._side // 2, whole, self._side)
+        rows, columns = np.nonzero(
+            soft_tissue(self.reference, math.ceil(0.75 * self._diameter))[centres, centres]
+        )
+        return rows, columns
+
+    @cached_property
+    def layout(self) -> np.ndarray:
+        """For each site, the layout, 0 or 1, that has a lesion there."""
+        return np.add(*self._grid) % 2
+
+    @cached_property
+    def shape(self) -> np.ndarray:
+        """A disc of unit contrast, in the middle of a tile."""
+        fine = self._side * _OVERSAMPLE
+        offsets = (np.arange(fine) - (fine - 1) / 2) / _OVERSAMPLE
+        disc = np.hypot(offsets[:, None], offsets) <= self._diameter / 2
+        return disc.reshape(self._side, _OVERSAMPLE, self._side, _OVERSAMPLE).mean((1, 3))
+
+    def draw(self, layout: int) -> Array:
+        """An image of that layout's lesions, at unit contrast."""
+        tiles = np.zeros([len(self.reference) // self._side + 1] * 2)
+        tiles[self._grid] = self.layout == layout
+        side = len(self.reference)
+        return np.kron(tiles, self.shape)[:side, :side].astype(np.float32)
+
+    def _cut(self, images: Array) -> np.ndarray:
+        """From (..., row, column) to (site, ..., row, column)."""
+        tiles = np.lib.stride_tricks.sliding_window_view(images, self.shape.shape, (-2, -1))
+        rows, columns = (self._side * index for index in self._grid)
+        return np.moveaxis(tiles[..., rows, columns, :, :], -3, 0)
+
+    def present_and_absent(self, images: Array) -> tuple[np.ndarray, np.ndarray]:
+        """From (layout, draw, row, column) to two of (site, draw, row, column), less anatomy."""
+        patches, each = self._cut(images - self.reference), np.arange(len(self.layout))
+        return patches[each, self.layout], patches[each, 1 - self.layout]
+
+    def contrast(self, patches: np.ndarray) -> np.ndarray:
+        """The multiple of the disc that fits each patch best."""
+        return np.tensordot(patches, self.shape) / np.sum(self.shape**2)
+
+    def channels(self, patches: np.ndarray) -> np.ndarray:
+        bank = laguerre_gauss(self._side, _CHANNEL_WIDTH * self._diameter)
+        return np.einsum("...rc,krc->...k", patches, bank)

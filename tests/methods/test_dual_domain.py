@@ -1,0 +1,113 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.ndimage import gaussian_filter
+
+from frequencyct import denoise, denoise_images
+from frequencyct.methods import dual_domain
+from frequencyct.methods.adaptive_filter import AdaptiveFilter
+from frequencyct.methods.consistency import make_consistent
+from frequencyct.methods.image_noise import noise_like_image
+from frequencyct.methods.noise_layers import noise_layers
+from frequencyct.physics.geometry import inscribed_circle
+from frequencyct.physics.noise import NoiseModel
+from frequencyct.physics.phantoms import TORSO, Ellipse, project_ellipses
+from frequencyct.physics.projector import projector
+from frequencyct.pipeline.simulate import Protocol, add_noise
+
+SHORT = {"steps": 100}
+
+
+def rmse(image, hu):
+    return np.sqrt(np.mean((image - hu) ** 2))
+
+
+@given(st.floats(0.02, 3))
+def test_the_filter_brings_noise_to_its_limit_and_leaves_quiet_rays(limit):
+    variance = np.ones((400, 100), np.float32)
+    variance[:, 50:] = 0.01
+    noise = np.sqrt(variance) * np.random.default_rng(0).standard_normal(variance.shape, "f")
+    filtered = AdaptiveFilter(variance, [limit], True)(noise)[0]
+    assert filtered[:, 8:40].var() == pytest.approx(min(limit, 1), rel=0.25)
+    np.testing.assert_array_equal(filtered[:, 50:], noise[:, 50:])
+
+
+def test_a_pairs_errors_are_uncorrelated_in_every_layer(torso):
+    scan, physics = torso[1], projector(torso[1].geometry)
+    first, second = (noise_layers(scan.take([k]), (4, 0.15), 2, physics, k) for k in (0, 1))
+    error = torch.tensor(first.images - second.images)[:, first.body] / 2**0.5
+    given, target = dual_domain.recorrupt(error, torch.tensor(first.noise[0][:, first.body]), 0.5)
+    for layer in 0, 1:
+        assert np.corrcoef(error[layer], error[0])[0, 1] > 0.4
+        assert abs(np.corrcoef(given[layer], target[0])[0, 1]) < 0.08
+
+
+def test_the_return_to_the_data_solves_its_normal_equations():
+    geometry, rng = Protocol(views=32, channels=20).geometry(12, 1.0), np.random.default_rng(0)
+    physics, inside = projector(geometry), inscribed_circle(12)
+    matrix = physics.forward(np.eye(144).reshape(-1, 12, 12)[inside.ravel()]).reshape(-1, 640).T
+    y, variance = rng.normal(size=(32, 20)), rng.uniform(0.5, 9, (32, 20))
+    estimate, weighted = rng.normal(size=(12, 12)) * inside, matrix.T / variance.ravel()
+    exact = np.linalg.solve(
+        weighted @ matrix + 4 * np.eye(inside.sum()), weighted @ y.ravel() + 4 * estimate[inside]
+    )
+    found = make_consistent(estimate, 0.5, y, variance, physics, 40)
+    np.testing.assert_allclose(found[inside], exact, atol=1e-3)
+
+
+@pytest.mark.parametrize("kernel, exponent", [("ramp", 1.0), ("hann", 0.25)])
+def test_drawn_noise_has_an_images_level_grain_and_streaks(kernel, exponent):
+    geometry, rng = Protocol(views=544, channels=272).geometry(192, 2.0), np.random.default_rng(0)
+    physics, p = projector(geometry), project_ellipses([Ellipse(0.0192, 180, 90)], geometry)
+    noise = physics.fbp(0.01 * np.exp(exponent * p / 2) * rng.normal(size=p.shape), kernel)
+    white = rng.standard_normal((2, *p.shape), "f")
+    drawn = noise_like_image(physics.fbp(p, kernel) + noise, p, physics, 0.0192, white)[0]
+
+    def spreads(x):
+        return [
+            np.std(part[70:122, 40:152]) for part in (x, np.diff(x, axis=0), np.diff(x, axis=1))
+        ]
+
+    assert spreads(drawn) == pytest.approx(spreads(noise), rel=0.25)
+
+
+@pytest.mark.parametrize("case", ["starved", "photons unknown", "not in HU"])
+def test_it_beats_the_best_gaussian(case, torso):
+    hu, scan = torso[0], torso[1].take([0])
+    if case == "starved":
+        clean = replace(scan, sinogram=project_ellipses(TORSO, scan.geometry)[None])
+        scan = add_noise(clean, NoiseModel(3000), 0)
+    elif case == "photons unknown":
+        scan = replace(scan, noise=None)
+    else:
+        scan, hu = replace(scan, mu_water=None), 0.0192 * (1 + hu / 1000)
+    filtered = (
+        denoise(scan, "sinogram-gaussian", {"sigma": s}).image for s in (0.4, 0.6, 0.9, 1.3)
+    )
+    assert rmse(denoise(scan, settings=SHORT).image, hu) < 0.85 * min(rmse(x, hu) for x in filtered)
+
+
+def test_an_image_without_raw_data_is_denoised_unless_it_has_no_noise(torso):
+    hu = gaussian_filter(np.kron(torso[0], np.ones((2, 2), np.float32)), 1)[20:-20]
+    noisy = hu + np.random.default_rng(0).normal(0, 30, hu.shape).astype(np.float32)
+    assert rmse(denoise_images(noisy, 2.0, settings=SHORT), hu) < 15
+    flat = np.where(torso[0] > -500, np.float32(40), np.float32(-1000))
+    assert np.abs(denoise_images(flat, 4.0, settings={"steps": 5}) - flat).mean() < 3
+
+
+def test_an_empty_scan_stays_empty(torso):
+    empty = replace(torso[1], sinogram=np.zeros_like(torso[1].sinogram), noise=None)
+    assert np.abs(denoise(empty, settings={"steps": 5}).image + 1000).max() < 1
+
+
+def test_many_slices_share_one_fit_of_bounded_size(torso, monkeypatch):
+    fits, train = [], dual_domain.train
+    monkeypatch.setattr(dual_domain, "_MOST_SLICES", 8)
+    monkeypatch.setattr(dual_domain, "train", lambda *a: fits.append(a[2].steps) or train(*a))
+    result = denoise(replace(torso[1].take([0, 1, 2] * 4), numbers=()), settings={"steps": 3})
+    assert fits == [6]
+    assert result.sinogram.shape == (12, 272, 136)

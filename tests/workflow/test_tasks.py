@@ -1,0 +1,45 @@
+import pandas as pd
+import pypdf
+import pytest
+
+PROBE = {"methods": ["dual-domain", "noise2void"], "cases": ["torso0"]}
+TASKS = {"lesion": {"diameter_mm": 8, "contrast_hu": -30}, "draws": 2, "phantom_draws": 2}
+
+
+@pytest.mark.slow
+def test_the_tasks_and_robustness_targets_reach_the_paper(project):
+    project.configure(
+        protocol={"views": 272, "channels": 136, "full_dose_photons": 1e5},
+        doses=[0.1],
+        datasets={"phantom": {"source": "phantom", "pixels": 96, "splits": ["test", "train"]}},
+        methods={
+            "fbp": None,
+            "frequencyct": {"settings": {"steps": 20}},
+            "noise2void": {"settings": {"steps": 20}},
+            "dual-domain": {"settings": {"steps": 60}},
+        },
+        ablations={"raw": {"of": "dual-domain", "label": "Raw", "settings": {"iterations": 0}}},
+        tasks=PROBE | TASKS | {"phantom_pixels": 96},
+        robustness={"methods": ["dual-domain"]},
+    )
+    project.run("tasks", "robustness", "all")
+    models = [path.stem for path in project.results.rglob("*.pt")]
+    assert models.count("noise2void") == 1  # Learned from other patients, so only once.
+    assert models.count("dual-domain") == 1 + 4 + 2 + 5
+
+    tasks = (
+        pd.read_csv(project.results / "tasks.csv").groupby(["variant", "measure"])["value"].mean()
+    )
+    assert tasks["fbp", "contrast kept"] == pytest.approx(0.9, abs=0.35)
+    assert tasks["dual-domain", "deviation"] < 0.7 * tasks["fbp", "deviation"]
+    psnr = pd.read_csv(project.results / "robustness.csv").set_index(["variant", "condition"])[
+        "psnr"
+    ]
+    assert psnr["fbp", "bowtie"] < psnr["fbp", "plain"] == psnr["fbp", "double"]
+    assert psnr["dual-domain", "double"] != psnr["dual-domain", "plain"]
+
+    pages = pypdf.PdfReader(project.results / "paper.pdf").pages
+    text = " ".join(" ".join(page.extract_text().split()) for page in pages)
+    assert f"It reaches {round(psnr['dual-domain', 'plain'], 2):g} dB" in text
+    assert f"{tasks['dual-domain', 'ratio']:.2f} [" in text
+    assert "Detector blur" in text

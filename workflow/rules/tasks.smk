@@ -1,0 +1,118 @@
+from frequencyct.pipeline.study.probes import CYLINDER, flattened
+
+
+ruleorder: prepare_cylinder > prepare
+
+
+rule prepare_cylinder:
+    """The water phantom with inserts."""
+    output:
+        source=PLAN.case_file(PLAN.main, CYLINDER, "source.h5"),
+        reference=PLAN.case_file(PLAN.main, CYLINDER, "reference.h5"),
+        scored=PLAN.case_file(PLAN.main, CYLINDER, "scored.json"),
+    log:
+        OUT / "logs/prepare/cylinder.log",
+    conda:
+        "../../envs/environment.yaml"
+    resources:
+        mem_mb=growing(3000),
+        runtime=growing(10),
+    params:
+        protocol=STUDY.protocol.model_dump(),
+        pixels=STUDY.tasks.phantom_pixels,
+        slices=PROBES.cylinder_slices,
+        code=script_code("prepare_cylinder"),
+    script:
+        "../scripts/prepare_cylinder.py"
+
+
+rule simulate_condition:
+    """Draw one noisy scan with lesions, of the phantom, or on a flawed scanner."""
+    input:
+        source=rules.prepare.output.source,
+        reference=rules.prepare.output.reference,
+    output:
+        scan=(str if STUDY.keep_scans else temp)(
+            str(PLAN.scan("{dataset}", "{case}", "{acquisition}"))
+        ),
+    log:
+        OUT / "logs/simulate/{dataset}/{case}/{acquisition}.log",
+    wildcard_constraints:
+        acquisition=r"draw\d+\+[^/]+",
+    conda:
+        "../../envs/environment.yaml"
+    resources:
+        mem_mb=growing(2000),
+        runtime=growing(5),
+    params:
+        recipe=lambda w: PROBES.recipe(w.case, w.acquisition),
+        code=script_code("simulate_condition"),
+    script:
+        "../scripts/simulate_condition.py"
+
+
+rule measure_tasks:
+    """One method's lesion detectability, noise spectra, resolution and HU accuracy."""
+    input:
+        lambda w: flattened(PROBES.task_files(w.variant)),
+    output:
+        table=OUT / "tasks/{variant}.csv",
+    log:
+        OUT / "logs/tasks/{variant}.log",
+    conda:
+        "../../envs/environment.yaml"
+    resources:
+        mem_mb=growing(2000),
+        runtime=growing(10),
+    params:
+        files=lambda w: PROBES.task_files(w.variant),
+        lesion=STUDY.tasks.lesion.model_dump(),
+        code=script_code("measure_tasks"),
+    script:
+        "../scripts/measure_tasks.py"
+
+
+rule gather_tasks:
+    input:
+        [OUT / f"tasks/{name}.csv" for name in PROBES.methods(STUDY.tasks)],
+    output:
+        table=report(OUT / "tasks.csv", category="Data"),
+    log:
+        OUT / "logs/gather_tasks.log",
+    localrule: True
+    conda:
+        "../../envs/environment.yaml"
+    script:
+        "../scripts/gather_tasks.py"
+
+
+rule measure_robustness:
+    """The chosen methods' scores under a wrong photon count, a bowtie filter and detector blur."""
+    input:
+        lambda w: flattened([files for _, *files in PROBES.robustness_files()]),
+    output:
+        table=report(OUT / "robustness.csv", category="Data"),
+    log:
+        OUT / "logs/measure_robustness.log",
+    conda:
+        "../../envs/environment.yaml"
+    resources:
+        mem_mb=growing(1000),
+        runtime=growing(10),
+    params:
+        files=lambda w: PROBES.robustness_files(),
+        code=script_code("measure_robustness"),
+    script:
+        "../scripts/measure_robustness.py"
+
+
+rule tasks:
+    """Task-based image quality."""
+    input:
+        [OUT / f"tables/{name}.csv" for name in ("lesions", "transfer")],
+        OUT / "figures/curves.pdf",
+
+
+rule robustness:
+    input:
+        OUT / "tables/robustness.csv",

@@ -1,0 +1,9 @@
+from pathlib import Path
+
+from frequencyct.pipeline.study.job import start_job
+from frequencyct.pipeline.study.measure import write_rows
+from frequencyct.pipeline.study.tasks import ROBUSTNESS_COLUMNS, measure_robustness
+
+start_job(snakemake)
+rows = measure_robustness(snakemake.params.files)
+write_rows(Path(snakemake.output.table), rows, ROBUSTNESS_COLUMNS)
