@@ -1,6 +1,6 @@
-"""FrequencyCT on low-dose images whose sinograms are withheld.
+"""Low-dose images whose sinograms are withheld.
 
-usage: python benchmarks/images.py results/sample
+usage: python benchmarks/images.py results/sample [METHOD ...]
 
 It takes the plain FBP images of a finished sample study, at 10% dose.
 """
@@ -14,14 +14,16 @@ from frequencyct import denoise_images
 from frequencyct.evaluation.metrics import FULL_WINDOW, body_mask, windowed
 from frequencyct.pipeline.study.case_files import read_images, read_reference
 
-folder, gains = Path(sys.argv[1]), []
-for path in sorted(folder.glob("images/sample/*/dose0.1-draw0/fbp.h5")):
-    case = path.parents[1].name
-    known = read_reference(folder / "cases/sample" / case / "reference.h5")
-    noisy, reference = read_images(path, known)[0], known.image[0]
-    denoised = denoise_images(noisy, known.pixel_mm)
-    before, after = (windowed(image, reference, FULL_WINDOW)[0] for image in (noisy, denoised))
-    shift = (denoised - noisy)[body_mask(reference)].mean()
-    gains.append(after - before)
-    print(f"{case}: {before:.2f} to {after:.2f} dB; the body's mean moves by {shift:+.2f} HU")
-print(f"Mean gain {np.mean(gains):.2f} dB, least {min(gains):.2f} dB")
+folder = Path(sys.argv[1])
+for method in sys.argv[2:] or ["frequencyct", "dual-domain"]:
+    gains = []
+    for path in sorted(folder.glob("images/sample/[!_]*/dose0.1-draw0/fbp.h5")):
+        case = path.parents[1].name
+        known = read_reference(folder / "cases/sample" / case / "reference.h5")
+        noisy, reference = read_images(path, known)[0], known.image[0]
+        denoised = denoise_images(noisy, known.pixel_mm, method)
+        before, after = (windowed(image, reference, FULL_WINDOW)[0] for image in (noisy, denoised))
+        shift = (denoised - noisy)[body_mask(reference)].mean()
+        gains.append(after - before)
+        print(f"{case}: {before:.2f} to {after:.2f} dB; the body's mean moves by {shift:+.2f} HU")
+    print(f"{method}: mean gain {np.mean(gains):.2f} dB, least {min(gains):.2f} dB\n", flush=True)

@@ -34,7 +34,7 @@ def seconds(work: Callable[[], object], repeats: int) -> float:
 
 
 def peak_megabytes(scan: Scan) -> float:
-    denoise(scan, device="cpu")
+    denoise(scan, "frequencyct", device="cpu")
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
 
 
@@ -57,7 +57,7 @@ def main() -> None:
         ),
         "FBP | ASTRA's back-projection alone": (lambda: ours.fbp(sinogram), astra_back),
         "FrequencyCT: fit, inference, FBP | `bm3d`": (
-            lambda: denoise(scan, device="cpu"),
+            lambda: denoise(scan, "frequencyct", device="cpu"),
             lambda: denoise(scan, "bm3d", device="cpu"),
         ),
     }

@@ -23,8 +23,10 @@
     each ray weighted by the inverse of its variance plus an allowance for the projector's error.
 
   It had far more design effort than any other method here: some eighty trials, on three tuning and
-  training slices of our sample, a smaller copy of the phantom and two measured objects. It was frozen
-  before it met a test patient. Like any iterative method, its third stage shares a pixel model with
+  training slices of our sample, a smaller copy of the phantom and two measured objects. Its settings were
+  frozen before it met a test patient. Two guards were added afterwards, for faults that the phantom and
+  the tuning slices showed: one for scans whose median ray is starved, and one for images without raw
+  data. Like any iterative method, its third stage shares a pixel model with
   the simulation.
 
   It reaches #psnr dB, #decibels(lead) #if lead < 0 [behind] else [ahead of] the strongest other

@@ -3,7 +3,7 @@ import pypdf
 import pytest
 
 PROBE = {"methods": ["dual-domain", "noise2void"], "cases": ["torso0"]}
-TASKS = {"lesion": {"diameter_mm": 8, "contrast_hu": -30}, "draws": 2, "phantom_draws": 2}
+TASKS = {"lesion": {"diameter_mm": 6, "contrast_hu": -300}, "draws": 2, "phantom_draws": 2}
 
 
 @pytest.mark.slow
@@ -30,7 +30,7 @@ def test_the_tasks_and_robustness_targets_reach_the_paper(project):
     tasks = (
         pd.read_csv(project.results / "tasks.csv").groupby(["variant", "measure"])["value"].mean()
     )
-    assert tasks["fbp", "contrast kept"] == pytest.approx(0.9, abs=0.35)
+    assert tasks["fbp", "contrast kept"] == pytest.approx(0.9, abs=0.25)
     assert tasks["dual-domain", "deviation"] < 0.7 * tasks["fbp", "deviation"]
     psnr = pd.read_csv(project.results / "robustness.csv").set_index(["variant", "condition"])[
         "psnr"

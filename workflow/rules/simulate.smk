@@ -10,6 +10,8 @@ rule prepare:
         OUT / "logs/prepare/{dataset}/{case}.log",
     benchmark:
         OUT / "benchmarks/prepare/{dataset}/{case}.tsv"
+    wildcard_constraints:
+        case="[^/_][^/]*",
     conda:
         "../../envs/environment.yaml"
     resources:

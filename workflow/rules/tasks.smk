@@ -1,9 +1,6 @@
 from frequencyct.pipeline.study.probes import CYLINDER, flattened
 
 
-ruleorder: prepare_cylinder > prepare
-
-
 rule prepare_cylinder:
     """The water phantom with inserts."""
     output:
@@ -29,8 +26,8 @@ rule prepare_cylinder:
 rule simulate_condition:
     """Draw one noisy scan with lesions, of the phantom, or on a flawed scanner."""
     input:
-        source=rules.prepare.output.source,
-        reference=rules.prepare.output.reference,
+        source=PLAN.case_file("{dataset}", "{case}", "source.h5"),
+        reference=PLAN.case_file("{dataset}", "{case}", "reference.h5"),
     output:
         scan=(str if STUDY.keep_scans else temp)(
             str(PLAN.scan("{dataset}", "{case}", "{acquisition}"))
