@@ -49,9 +49,12 @@
   images' difference, and scores each site with a template made from other sites (@lesions).
 
   This observer knows the anatomy and the lesion's place, and undoes any linear blur that leaves the
-  signal above the noise. A denoiser therefore cannot be expected to raise $d'$ by much, however it
-  raises PSNR; the question is whether it destroys information. The contrast that is kept is what a
-  human reader would see. A slice has many equal lesions, which may help a method that is fitted to it.
+  signal above the noise. Denoising an image therefore cannot be expected to raise $d'$, however it
+  raises PSNR; the question is whether it destroys information. Where the detector is finer than the
+  pixels, though, plain FBP aliases fine noise into a lesion's frequencies, and any smoothing before
+  the back-projection avoids that. A gain over FBP is to be read against a Hann filter's. The contrast
+  that is kept is closer to what a human reader would see. A slice has many equal lesions, which may
+  help a method that is fitted to it.
 
   #results-table("lesions", float: false) <lesions>
 

@@ -23,7 +23,7 @@
   let kept = range(grouped, data.header.len()).filter(i => (
     data.header.at(i) not in without and data.rows.any(row => row.at(i) != "")
   ))
-  let numeric(i) = data.rows.all(row => row.at(i).match(regex("^([-+<\[]?\d|$|skipped|not run)")) != none)
+  let numeric(i) = data.rows.all(row => row.at(i).match(regex("^([-+<>\[]?\d|$|skipped|not run)")) != none)
   let cells = ()
   let heading = ()
   let apart = false

@@ -61,19 +61,20 @@ def transfer(results: Results) -> Table:
     for label, rows in _each_method(results):
         cells = {"Method": label}
         for row in rows.loc[["deviation"]].itertuples():
-            cells[f"Noise, {row.of}"] = f"{row.value:.1f}"
+            cells[str(row.of).capitalize()] = f"{row.value:.1f}"
         for contrast in INSERT_CONTRASTS_HU:
             curve = rows[rows["of"] == str(contrast)].loc["ttf"]
             half = half_point(curve["frequency"].to_numpy(), curve["value"].to_numpy())
             beyond = f">{curve['frequency'].max():.2f}"
-            cells[f"f50, {contrast:+} HU"] = beyond if math.isnan(half) else f"{half:.2f}"
+            cells[f"{contrast:+} HU"] = beyond if math.isnan(half) else f"{half:.2f}"
         cells["Insert error"] = f"{max(rows.loc['error', 'value'], key=abs):+.1f}"
         table.append(cells | {"Soft-tissue bias": _interval(rows.loc["bias"], "+.1f")})
     caption = (
-        "Noise is the deviation between repeated scans, in HU. f50 is the frequency in 1/mm at "
-        f"which the transfer function of {2 * INSERT_RADIUS_MM:g} mm inserts in water falls to one "
-        "half. Insert error is the largest in HU, of the four contrasts and water. Soft-tissue "
-        "bias is in HU: the mean over the test cases, with the lowest and the highest. "
+        "Noise on two backgrounds, as the deviation between repeated scans in HU. Resolution at "
+        "four contrasts, as the frequency in 1/mm at which the transfer function of "
+        f"{2 * INSERT_RADIUS_MM:g} mm inserts in water falls to one half. Insert error is the "
+        "largest in HU, of those contrasts and water. Soft-tissue bias is in HU: the mean over the "
+        "test cases, with the lowest and the highest. "
     )
     return text_table(caption + _setting(results), table)
 
