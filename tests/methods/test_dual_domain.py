@@ -12,8 +12,10 @@ from frequencyct.methods import dual_domain
 from frequencyct.methods.adaptive_filter import AdaptiveFilter
 from frequencyct.methods.consistency import make_consistent
 from frequencyct.methods.image_noise import noise_like_image
+from frequencyct.methods.noise_colour import no_noisier_than
 from frequencyct.methods.noise_layers import noise_layers
 from frequencyct.physics.geometry import inscribed_circle
+from frequencyct.physics.imperfections import with_blur
 from frequencyct.physics.noise import NoiseModel
 from frequencyct.physics.phantoms import TORSO, Ellipse, project_ellipses
 from frequencyct.physics.projector import projector
@@ -44,6 +46,29 @@ def test_a_pairs_errors_are_uncorrelated_in_every_layer(torso):
     for layer in 0, 1:
         assert np.corrcoef(error[layer], error[0])[0, 1] > 0.4
         assert abs(np.corrcoef(given[layer], target[0])[0, 1]) < 0.08
+
+
+@pytest.mark.parametrize("told, blur", [(1, False), (2, False), (0.5, False), (1, True)])
+def test_drawn_noise_never_exceeds_the_sinograms_own(told, blur):
+    rng, model = np.random.default_rng(0), NoiseModel(1e5, 0)
+    clean = project_ellipses(TORSO, Protocol(views=720, channels=250).geometry(128, 3.0))
+    noisy = with_blur(clean, model, rng) if blur else model.sample(clean, rng)
+    variance, white = model.variance(clean) / told, rng.standard_normal((1, *clean.shape), "f")
+    drawn = no_noisier_than(noisy, variance, clean > 1, white)
+    if told >= 1 and not blur:
+        assert drawn is white
+    else:
+        expected = with_blur(np.zeros_like(clean), model, rng) * 1e5**0.5 if blur else white[0]
+        for order in 0, 1:
+            wanted = told * np.diff(expected, order).var()
+            assert np.diff(drawn, order).var() == pytest.approx(wanted, rel=0.12)
+
+
+def test_a_drawn_layer_follows_the_scan_when_the_photon_count_is_understated(torso):
+    scan, physics = torso[1].take([0]), projector(torso[1].geometry)
+    wrong = replace(scan, noise=NoiseModel(scan.noise.photons / 2))
+    right, told = (noise_layers(x, (1e6,), 2, physics, 0).noise.std() for x in (scan, wrong))
+    assert told / right < 1.2  # The stated model would give √2.
 
 
 def test_the_return_to_the_data_solves_its_normal_equations():

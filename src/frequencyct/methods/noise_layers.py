@@ -8,6 +8,7 @@ from scipy.ndimage import gaussian_filter
 
 from frequencyct.methods.adaptive_filter import AdaptiveFilter
 from frequencyct.methods.image_noise import noise_like_image
+from frequencyct.methods.noise_colour import no_noisier_than
 from frequencyct.physics.geometry import Array
 from frequencyct.physics.noise_level import noise_of_sinogram
 from frequencyct.physics.projector import Projector
@@ -55,7 +56,9 @@ def _of_rays(
 ) -> tuple[Array, Array]:
     """Counts are smoothed before the logarithm, which would bias the rays that have few."""
     variance, sinogram = ray_variance(scan), scan.sinogram[0]
-    typical = min(float(np.median(variance[_object(sinogram)])), _STARVED_MEDIAN)
+    through = _object(sinogram)
+    white = no_noisier_than(sinogram, variance, through, white)
+    typical = min(float(np.median(variance[through])), _STARVED_MEDIAN)
     smooth = AdaptiveFilter(variance, [typical * k for k in limits], scan.geometry.full_turn)
     counts, spread = smooth(np.exp(-sinogram)), _expected_counts(scan) * np.sqrt(variance)
     noise = [physics.fbp(smooth(spread * draw) / counts) for draw in white]
