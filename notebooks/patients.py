@@ -58,5 +58,5 @@ sns.lineplot(
 )
 plain_log_axis(right, "x", sorted(doses["percent"].unique()))
 right.set(xlabel="Dose (%)", ylabel=f"Mean {unit}")
-right.legend(title=None)
+right.legend(title=None, loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2)
 save_figure(stem, figure)

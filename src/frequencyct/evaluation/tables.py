@@ -238,7 +238,8 @@ def methods(results: Results) -> Table:
         row = {"Method": _identity(variant)["Method"], "Idea": variant["summary"]}
         if variant["role"] != "external":
             row["Fitted to"] = _FITTED[variant["regime"]] if variant["learned"] else ""
-            row["Trials"] = variant["trials"] or "untuned"
+            without = "many" if variant["role"] == "extension" else "untuned"
+            row["Trials"] = variant["trials"] or without
         table.append(row | {"Source": variant["citation"]})
     return text_table("The methods, and the tuning trials of each." + _notes(results), table)
 
