@@ -31,7 +31,7 @@
   the simulation.
 
   It reaches #psnr dB, #decibels(lead) #if lead < 0 [behind] else [ahead of] the strongest other
-  method, #rival (@extension). At worst, on any one patient, it is #decibels(least)
+  method, #rival (@extension). At worst, on any one patient of that main comparison, it is #decibels(least)
   #if least < 0 [behind] else [ahead of] the best of the others.
 
   #results-table("extension", float: false) <extension>

@@ -28,6 +28,7 @@ def shrunken(name, site):
     methods = {"fbp": {}, "frequencyct": {"settings": {"steps": 2}}}
     small = dict(methods=methods, ablations={}, convergence={}, doses=[0.1], budget="quick")
     small |= dict(tuning={"file": None}, regions={}, resources={"device": "cpu"})
+    small |= dict(tasks={}, robustness={})
     return read_config(name) | small | site.model_dump(mode="json")
 
 
