@@ -19,7 +19,7 @@ from frequencyct.physics.phantoms import TORSO, TORSO_FIELD_MM, draw_ellipses, p
 from frequencyct.physics.projector import projector
 from frequencyct.physics.torch_backend import TorchProjector
 from frequencyct.physics.units import to_hu
-from frequencyct.pipeline.denoise import Denoiser, denoise
+from frequencyct.pipeline.denoise import Denoiser
 from frequencyct.pipeline.simulate import Protocol, add_noise
 from frequencyct.scan import InputError, Scan
 
@@ -66,10 +66,7 @@ def main() -> int:
         [psnr(fast, scan.take([index])) for index in range(min(4, len(batched)))]
     )
     on_cpu = psnr(replace(fast, device="cpu"), first(options.compared))
-    default = [
-        windowed(denoise(first(1), device=name).image[0], to_hu(phantom), FULL_WINDOW)[0]
-        for name in (device, "cpu")
-    ]
+    default = [psnr(Denoiser.named(device=name), first(1))[0] for name in (device, "cpu")]
     checks = {
         "Projector against the CPU's, relative error": (mismatch, 1e-3),
         "Mean PSNR against the CPU's, dB": (abs(batched.mean() - on_cpu.mean()), 0.1),
