@@ -16,8 +16,8 @@ import torch
 
 from frequencyct.evaluation.metrics import FULL_WINDOW, windowed
 from frequencyct.physics.phantoms import TORSO, TORSO_FIELD_MM, draw_ellipses, project_ellipses
-from frequencyct.physics.projector import projector
-from frequencyct.physics.torch_backend import TorchProjector
+from frequencyct.physics.projection.backends import projector
+from frequencyct.physics.projection.torch_backend import TorchProjector
 from frequencyct.physics.units import to_hu
 from frequencyct.pipeline.denoise import Denoiser
 from frequencyct.pipeline.simulate import Protocol, add_noise

@@ -12,7 +12,7 @@ import numpy as np
 
 from frequencyct import denoise_images
 from frequencyct.evaluation.metrics import FULL_WINDOW, body_mask, windowed
-from frequencyct.pipeline.study.case_files import read_images, read_reference
+from frequencyct.study.stages.case_files import read_images, read_reference
 
 folder = Path(sys.argv[1])
 for method in sys.argv[2:] or ["frequencyct", "dual-domain"]:

@@ -16,12 +16,12 @@ from concurrent.futures import ProcessPoolExecutor
 import astra
 
 from frequencyct import denoise, open_images, simulate
-from frequencyct.physics.astra_backend import astra_forward, astra_projector
-from frequencyct.physics.projector import projector
+from frequencyct.physics.projection.astra_backend import astra_forward, astra_projector
+from frequencyct.physics.projection.backends import projector
 from frequencyct.physics.units import to_attenuation
-from frequencyct.pipeline.datasets.demo import demo_file
 from frequencyct.pipeline.simulate import reference_image
 from frequencyct.scan import Scan
+from frequencyct.study.datasets.demo import demo_file
 
 
 def seconds(work: Callable[[], object], repeats: int) -> float:

@@ -7,8 +7,8 @@
 import pandas as pd
 import seaborn as sns
 
-from frequencyct.evaluation.results import Results
-from frequencyct.plots.style import new_figure, plain_log_axis, save_figure
+from frequencyct.study.report.plots.style import new_figure, plain_log_axis, save_figure
+from frequencyct.study.report.results import Results
 
 # %% tags=["parameters"]
 stem = ""

@@ -9,10 +9,10 @@ import numpy as np
 import torch
 from scipy.ndimage import gaussian_filter
 
-from frequencyct.methods.diagonal_pairs import diagonal_halves
-from frequencyct.plots.banks import example_banks
-from frequencyct.plots.example import Example
-from frequencyct.plots.style import ORANGE, colour_bar, new_figure, save_figure, show
+from frequencyct.methods.shared.diagonal_pairs import diagonal_halves
+from frequencyct.study.report.plots.banks import example_banks
+from frequencyct.study.report.plots.example import Example
+from frequencyct.study.report.plots.style import ORANGE, colour_bar, new_figure, save_figure, show
 
 # %% tags=["parameters"]
 stem = ""

@@ -8,10 +8,10 @@ import numpy as np
 import torch
 from matplotlib.patches import Circle
 
-from frequencyct.methods.spectrum import frequency_radius, ring_power
-from frequencyct.plots.banks import example_banks
-from frequencyct.plots.example import Example
-from frequencyct.plots.style import (
+from frequencyct.methods.frequencyct.spectrum import frequency_radius, ring_power
+from frequencyct.study.report.plots.banks import example_banks
+from frequencyct.study.report.plots.example import Example
+from frequencyct.study.report.plots.style import (
     ORANGE,
     colour_bar,
     log_spectrum,

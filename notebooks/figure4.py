@@ -6,9 +6,9 @@
 # %%
 import numpy as np
 
-from frequencyct.plots.banks import example_banks
-from frequencyct.plots.example import Example
-from frequencyct.plots.style import BLUE, ORANGE, new_figure, save_figure, show
+from frequencyct.study.report.plots.banks import example_banks
+from frequencyct.study.report.plots.example import Example
+from frequencyct.study.report.plots.style import BLUE, ORANGE, new_figure, save_figure, show
 
 # %% tags=["parameters"]
 stem = ""

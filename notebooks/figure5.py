@@ -9,9 +9,9 @@ import pandas as pd
 import seaborn as sns
 
 from frequencyct.evaluation.variance_law import fit_law, variance_by_thickness
-from frequencyct.plots.banks import example_banks
-from frequencyct.plots.example import Example
-from frequencyct.plots.style import ORANGE, new_figure, save_figure
+from frequencyct.study.report.plots.banks import example_banks
+from frequencyct.study.report.plots.example import Example
+from frequencyct.study.report.plots.style import ORANGE, new_figure, save_figure
 
 # %% tags=["parameters"]
 stem = ""

@@ -9,8 +9,16 @@ import pandas as pd
 import seaborn as sns
 
 from frequencyct.evaluation.regions import noise_power_spectrum, radial_profile, snr_and_cnr
-from frequencyct.plots.example import Example, outline
-from frequencyct.plots.style import BLUE, ORANGE, SKY, new_figure, plain_log_axis, save_figure, show
+from frequencyct.study.report.plots.example import Example, outline
+from frequencyct.study.report.plots.style import (
+    BLUE,
+    ORANGE,
+    SKY,
+    new_figure,
+    plain_log_axis,
+    save_figure,
+    show,
+)
 
 # %% tags=["parameters"]
 stem = ""

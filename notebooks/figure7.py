@@ -10,8 +10,8 @@ import numpy as np
 
 from frequencyct.evaluation.metrics import fidelity
 from frequencyct.evaluation.regions import Square
-from frequencyct.plots.example import Example, outline
-from frequencyct.plots.style import (
+from frequencyct.study.report.plots.example import Example, outline
+from frequencyct.study.report.plots.style import (
     ORANGE,
     WIDTH_INCHES,
     log_spectrum,

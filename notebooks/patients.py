@@ -6,9 +6,9 @@
 # %%
 import seaborn as sns
 
-from frequencyct.evaluation.results import Results
 from frequencyct.evaluation.statistics import paired, patient_means
-from frequencyct.plots.style import BLUE, new_figure, plain_log_axis, save_figure
+from frequencyct.study.report.plots.style import BLUE, new_figure, plain_log_axis, save_figure
+from frequencyct.study.report.results import Results
 
 # %% tags=["parameters"]
 stem = ""

@@ -7,9 +7,9 @@
 import pandas as pd
 import seaborn as sns
 
-from frequencyct.evaluation.results import Results
 from frequencyct.evaluation.statistics import paired
-from frequencyct.plots.style import BLUE, GREY, new_figure, save_figure
+from frequencyct.study.report.plots.style import BLUE, GREY, new_figure, save_figure
+from frequencyct.study.report.results import Results
 
 # %% tags=["parameters"]
 stem = ""

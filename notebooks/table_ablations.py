@@ -4,9 +4,9 @@
 # Each row changes one thing about a method.
 
 # %%
-from frequencyct.evaluation.results import Results
-from frequencyct.evaluation.tables import ablations
-from frequencyct.plots.table_files import save_table
+from frequencyct.study.report.results import Results
+from frequencyct.study.report.table_files import save_table
+from frequencyct.study.report.tables import ablations
 
 # %% tags=["parameters"]
 stem = ""

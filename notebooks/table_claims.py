@@ -4,9 +4,9 @@
 # The rule is in `frequencyct.evaluation.claims`.
 
 # %%
-from frequencyct.evaluation.results import Results
-from frequencyct.evaluation.tables import verdicts
-from frequencyct.plots.table_files import save_table
+from frequencyct.study.report.results import Results
+from frequencyct.study.report.table_files import save_table
+from frequencyct.study.report.tables import verdicts
 
 # %% tags=["parameters"]
 stem = ""

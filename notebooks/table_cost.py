@@ -4,9 +4,9 @@
 # As measured inside the workflow's jobs. `benchmarks/` times an idle machine.
 
 # %%
-from frequencyct.evaluation.results import Results
-from frequencyct.evaluation.tables import cost
-from frequencyct.plots.table_files import save_table
+from frequencyct.study.report.results import Results
+from frequencyct.study.report.table_files import save_table
+from frequencyct.study.report.tables import cost
 
 # %% tags=["parameters"]
 stem = ""

@@ -2,9 +2,9 @@
 # # Our extension against the strongest other methods
 
 # %%
-from frequencyct.evaluation.extension import extension
-from frequencyct.evaluation.results import Results
-from frequencyct.plots.table_files import save_table
+from frequencyct.study.report.extension import extension
+from frequencyct.study.report.results import Results
+from frequencyct.study.report.table_files import save_table
 
 # %% tags=["parameters"]
 stem = ""

@@ -4,9 +4,9 @@
 # Every method on the main data set, at the main dose.
 
 # %%
-from frequencyct.evaluation.results import Results
-from frequencyct.evaluation.tables import headline
-from frequencyct.plots.table_files import save_table
+from frequencyct.study.report.results import Results
+from frequencyct.study.report.table_files import save_table
+from frequencyct.study.report.tables import headline
 
 # %% tags=["parameters"]
 stem = ""

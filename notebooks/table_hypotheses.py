@@ -4,9 +4,9 @@
 # By the same test and margin as the claims of FrequencyCT.
 
 # %%
-from frequencyct.evaluation.hypotheses import hypotheses
-from frequencyct.evaluation.results import Results
-from frequencyct.plots.table_files import save_table
+from frequencyct.study.report.hypotheses import hypotheses
+from frequencyct.study.report.results import Results
+from frequencyct.study.report.table_files import save_table
 
 # %% tags=["parameters"]
 stem = ""

@@ -2,9 +2,9 @@
 # # Do small lesions survive?
 
 # %%
-from frequencyct.evaluation.results import Results
-from frequencyct.evaluation.task_tables import lesions
-from frequencyct.plots.table_files import save_table
+from frequencyct.study.report.results import Results
+from frequencyct.study.report.table_files import save_table
+from frequencyct.study.report.task_tables import lesions
 
 # %% tags=["parameters"]
 stem = ""

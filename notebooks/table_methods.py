@@ -4,9 +4,9 @@
 # What each does, what it is given, and how it was tuned.
 
 # %%
-from frequencyct.evaluation.results import Results
-from frequencyct.evaluation.tables import methods
-from frequencyct.plots.table_files import save_table
+from frequencyct.study.report.results import Results
+from frequencyct.study.report.table_files import save_table
+from frequencyct.study.report.tables import methods
 
 # %% tags=["parameters"]
 stem = ""

@@ -6,9 +6,9 @@
 # %%
 from pathlib import Path
 
-from frequencyct.evaluation.results import Results
-from frequencyct.evaluation.tables import published
-from frequencyct.plots.table_files import save_table
+from frequencyct.study.report.results import Results
+from frequencyct.study.report.table_files import save_table
+from frequencyct.study.report.tables import published
 
 # %% tags=["parameters"]
 stem = ""

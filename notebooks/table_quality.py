@@ -4,9 +4,9 @@
 # Means over patients, so that none counts more for having more slices.
 
 # %%
-from frequencyct.evaluation.results import Results
-from frequencyct.evaluation.tables import quality
-from frequencyct.plots.table_files import save_table
+from frequencyct.study.report.results import Results
+from frequencyct.study.report.table_files import save_table
+from frequencyct.study.report.tables import quality
 
 # %% tags=["parameters"]
 stem = ""

@@ -2,9 +2,9 @@
 # # A wrong photon count, a bowtie filter and detector blur
 
 # %%
-from frequencyct.evaluation.results import Results
-from frequencyct.evaluation.task_tables import robustness
-from frequencyct.plots.table_files import save_table
+from frequencyct.study.report.results import Results
+from frequencyct.study.report.table_files import save_table
+from frequencyct.study.report.task_tables import robustness
 
 # %% tags=["parameters"]
 stem = ""

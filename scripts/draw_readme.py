@@ -7,10 +7,10 @@ from pathlib import Path
 
 from frequencyct.evaluation.metrics import FULL_WINDOW, SOFT_WINDOW, window_name, windowed
 from frequencyct.evaluation.regions import Square
-from frequencyct.evaluation.results import Results
-from frequencyct.pipeline.study.case_files import read_images, read_reference
-from frequencyct.plots.example import outline
-from frequencyct.plots.style import ORANGE, new_figure, show
+from frequencyct.study.report.plots.example import outline
+from frequencyct.study.report.plots.style import ORANGE, new_figure, show
+from frequencyct.study.report.results import Results
+from frequencyct.study.stages.case_files import read_images, read_reference
 
 ROOT = Path(__file__).parents[1]
 BODY, ZOOM = Square(0.57, 0.48, 0.8), Square(0.56, 0.4, 0.24)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import yaml
 
-from frequencyct.pipeline.study.config import Study
+from frequencyct.study.config import Study
 
 schema = {"$schema": "https://json-schema.org/draft/2020-12/schema", **Study.model_json_schema()}
 path = Path(__file__).parents[1] / "workflow/schemas/config.schema.yaml"

@@ -7,7 +7,7 @@ from pathlib import Path
 import h5py
 import pytest
 
-from frequencyct.pipeline.datasets.demo import demo_file
+from frequencyct.study.datasets.demo import demo_file
 
 ROOT = Path(__file__).parents[1]
 

@@ -7,8 +7,8 @@ from typing import Literal, Self
 import numpy as np
 
 from frequencyct.physics.geometry import Array, Geometry
-from frequencyct.physics.noise import NoiseModel
-from frequencyct.physics.projector import projector
+from frequencyct.physics.noise.model import NoiseModel
+from frequencyct.physics.projection.backends import projector
 from frequencyct.physics.units import MU_WATER, to_hu
 
 Origin = Literal["simulated", "measured", "image"]

@@ -11,7 +11,7 @@ from frequencyct.evaluation.regions import (
     snr_and_cnr,
 )
 from frequencyct.evaluation.variance_law import fit_law, variance_by_thickness
-from frequencyct.physics.noise import NoiseModel
+from frequencyct.physics.noise.model import NoiseModel
 
 
 def test_a_known_error_gives_the_known_scores():

@@ -14,10 +14,10 @@ from frequencyct.evaluation.transfer import (
     repeat_spectrum,
     transfer_function,
 )
-from frequencyct.physics.imperfections import with_blur, with_bowtie
-from frequencyct.physics.noise import NoiseModel
+from frequencyct.physics.noise.imperfections import with_blur, with_bowtie
+from frequencyct.physics.noise.model import NoiseModel
 from frequencyct.physics.phantoms import Ellipse, draw_ellipses, project_ellipses
-from frequencyct.physics.projector import projector
+from frequencyct.physics.projection.backends import projector
 from frequencyct.pipeline.simulate import Protocol
 
 

@@ -11,7 +11,7 @@ from pydicom import Dataset, dcmread, uid
 from pydicom.encaps import encapsulate
 
 from frequencyct import InputError, open_images
-from frequencyct.io import dicom_files, dicom_headers
+from frequencyct.io.images import dicom_files, dicom_headers
 
 
 def everything(path, series=None):

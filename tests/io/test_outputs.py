@@ -10,8 +10,8 @@ from pydicom import dcmread
 
 from frequencyct import denoise_images, open_images, read_scan
 from frequencyct.methods.fbp import Fbp
-from frequencyct.physics.projector import projector
-from frequencyct.pipeline.inputs import crop, embed, scan_from_images
+from frequencyct.physics.projection.backends import projector
+from frequencyct.pipeline.sources.opening import crop, embed, scan_from_images
 
 
 def test_every_format_returns_the_input_and_names_nobody(tmp_path, series, hu, run, private):

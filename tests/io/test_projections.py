@@ -9,13 +9,13 @@ from hypothesis import strategies as st
 from scipy.io import savemat
 
 from frequencyct import InputError, open_input
-from frequencyct.io.geometry_file import read_setup
-from frequencyct.physics.detector import line_integrals
+from frequencyct.io.projections.geometry_file import read_setup
 from frequencyct.physics.geometry import Geometry, even_angles
-from frequencyct.physics.noise import NoiseModel
-from frequencyct.physics.noise_level import noise_of_sinogram
+from frequencyct.physics.noise.in_rays import noise_of_sinogram
+from frequencyct.physics.noise.model import NoiseModel
 from frequencyct.physics.phantoms import Ellipse, draw_ellipses, project_ellipses
-from frequencyct.physics.rotation import find_centre
+from frequencyct.physics.preprocess.centre import find_centre
+from frequencyct.physics.preprocess.detector import line_integrals
 
 OBJECT = [Ellipse(0.04, 24, 19, 2, 1), Ellipse(0.06, 5, 3, 12, 7), Ellipse(-0.03, 4, 4, -10, -3)]
 HALF = Geometry("parallel", tuple(np.linspace(0, 180, 91)), 72, 1.0, 72, 1.0, axis_offset=3.0)

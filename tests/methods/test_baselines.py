@@ -11,8 +11,6 @@ from torch import nn
 
 from frequencyct import denoise
 from frequencyct.methods.blind2unblind import blind_estimate, cell_masks
-from frequencyct.methods.blind_spots import hide, masked_error
-from frequencyct.methods.diagonal_pairs import diagonal_halves
 from frequencyct.methods.neighbor2neighbor import draw_pairs, subsample
 from frequencyct.methods.noise2detail import refine
 from frequencyct.methods.noise2inverse import split_reconstructions
@@ -20,11 +18,13 @@ from frequencyct.methods.noise2sim import similar_enough
 from frequencyct.methods.pixel2pixel import two_entries
 from frequencyct.methods.pwls_tv import total_variation
 from frequencyct.methods.registry import find_method
-from frequencyct.methods.similar_pixels import similar_pixels
+from frequencyct.methods.shared.blind_spots import hide, masked_error
+from frequencyct.methods.shared.diagonal_pairs import diagonal_halves
+from frequencyct.methods.shared.similar_pixels import similar_pixels
 from frequencyct.physics.geometry import covering_geometry
-from frequencyct.physics.noise import NoiseModel
+from frequencyct.physics.noise.model import NoiseModel
 from frequencyct.physics.phantoms import TORSO, draw_ellipses
-from frequencyct.physics.projector import projector
+from frequencyct.physics.projection.backends import projector
 from frequencyct.scan import Scan
 
 

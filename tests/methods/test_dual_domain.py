@@ -8,17 +8,17 @@ from hypothesis import strategies as st
 from scipy.ndimage import gaussian_filter
 
 from frequencyct import denoise, denoise_images
-from frequencyct.methods import dual_domain
-from frequencyct.methods.adaptive_filter import AdaptiveFilter
-from frequencyct.methods.consistency import make_consistent
-from frequencyct.methods.image_noise import noise_like_image
-from frequencyct.methods.noise_colour import no_noisier_than
-from frequencyct.methods.noise_layers import noise_layers
+from frequencyct.methods.dual_domain import method as dual_domain
+from frequencyct.methods.dual_domain.adaptive_filter import AdaptiveFilter
+from frequencyct.methods.dual_domain.consistency import make_consistent
+from frequencyct.methods.dual_domain.layers import noise_layers
+from frequencyct.methods.dual_domain.noise_colour import no_noisier_than
 from frequencyct.physics.geometry import inscribed_circle
-from frequencyct.physics.imperfections import with_blur
-from frequencyct.physics.noise import NoiseModel
+from frequencyct.physics.noise.imperfections import with_blur
+from frequencyct.physics.noise.in_images import noise_like_image
+from frequencyct.physics.noise.model import NoiseModel
 from frequencyct.physics.phantoms import TORSO, Ellipse, project_ellipses
-from frequencyct.physics.projector import projector
+from frequencyct.physics.projection.backends import projector
 from frequencyct.pipeline.simulate import Protocol, add_noise
 
 SHORT = {"steps": 100}

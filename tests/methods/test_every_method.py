@@ -7,8 +7,8 @@ from safetensors.torch import save_file
 from torch.utils.flop_counter import FlopCounterMode
 
 from frequencyct import InputError, denoise
-from frequencyct.methods import training
 from frequencyct.methods.registry import all_methods, find_method
+from frequencyct.methods.shared import training
 from frequencyct.physics.phantoms import TORSO, TORSO_FIELD_MM, draw_ellipses, project_ellipses
 from frequencyct.physics.units import to_attenuation
 from frequencyct.pipeline.denoise import Denoiser
@@ -173,7 +173,7 @@ def test_a_supervised_model_is_reused_from_its_file(torso, tmp_path, make):
 
 
 def test_without_its_package_bm3d_says_why(monkeypatch, torso):
-    monkeypatch.setattr("frequencyct.methods.bm3d_package.find_spec", lambda name: None)
+    monkeypatch.setattr("frequencyct.methods.shared.bm3d_package.find_spec", lambda name: None)
     assert "non-commercial" in find_method("bm3d-psd").unavailable()
     with pytest.raises(InputError, match="bm3d package"):
         denoise(torso[1], "bm3d")

@@ -6,9 +6,9 @@ import torch
 
 from frequencyct import denoise
 from frequencyct.evaluation.metrics import FULL_WINDOW, windowed
-from frequencyct.methods import spectrum
-from frequencyct.methods.frequencyct import FrequencyCtSettings, Networks, make_banks
-from frequencyct.physics.noise import NoiseModel
+from frequencyct.methods.frequencyct import spectrum
+from frequencyct.methods.frequencyct.method import FrequencyCtSettings, Networks, make_banks
+from frequencyct.physics.noise.model import NoiseModel
 from frequencyct.pipeline.denoise import Denoiser
 from frequencyct.pipeline.simulate import add_noise
 

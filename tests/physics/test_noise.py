@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from frequencyct.physics.noise import NoiseModel
+from frequencyct.physics.noise.model import NoiseModel
 from frequencyct.pipeline.simulate import add_noise
 
 

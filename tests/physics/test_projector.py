@@ -13,11 +13,11 @@ from frequencyct import denoise, open_images, simulate
 from frequencyct.evaluation.metrics import FULL_WINDOW, windowed
 from frequencyct.physics.geometry import Geometry, covering_geometry, even_angles
 from frequencyct.physics.phantoms import TORSO, Ellipse, draw_ellipses, project_ellipses
-from frequencyct.physics.projector import projector
-from frequencyct.physics.torch_backend import TorchProjector
+from frequencyct.physics.projection.backends import projector
+from frequencyct.physics.projection.torch_backend import TorchProjector
 from frequencyct.physics.units import MU_WATER, to_hu
-from frequencyct.pipeline.datasets.demo import demo_file
 from frequencyct.pipeline.simulate import reference_image
+from frequencyct.study.datasets.demo import demo_file
 
 FAN = covering_geometry(192, 2.0, views=360, channels=272)
 PARALLEL = covering_geometry(192, 2.0, beam="parallel", views=360, channels=272)
@@ -54,7 +54,7 @@ def test_projection_agrees_with_analytic_ellipses(geometry):
 
 @each_geometry
 def test_projection_agrees_with_astra(geometry):
-    astra = pytest.importorskip("frequencyct.physics.astra_backend")
+    astra = pytest.importorskip("frequencyct.physics.projection.astra_backend")
     image = np.random.default_rng(0).random((192, 192), np.float32) * draw_ellipses(TORSO, geometry)
     assert error(projector(geometry).forward(image), astra.astra_forward(image, geometry)) < 1e-3
 

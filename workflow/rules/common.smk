@@ -2,12 +2,12 @@ import sys
 from pathlib import Path
 
 from frequencyct.pipeline.devices import visible_gpus
-from frequencyct.pipeline.study.config import load_study, read_yaml
-from frequencyct.pipeline.study.description import describe
-from frequencyct.pipeline.study.examples import examples, files_of, first_cases
-from frequencyct.pipeline.study.fingerprint import code_digest, imported_digest
-from frequencyct.pipeline.study.plan import Comparison, Plan
-from frequencyct.pipeline.study.probes import Probes
+from frequencyct.study.config import load_study, read_yaml
+from frequencyct.study.report.description import describe
+from frequencyct.study.report.examples import examples, files_of, first_cases
+from frequencyct.pipeline.fingerprint import code_digest, imported_digest
+from frequencyct.study.plan import Comparison, Plan
+from frequencyct.study.probes import Probes
 from frequencyct.scan import InputError, derive_seed
 
 ROOT = Path(workflow.snakefile).parents[2]
@@ -60,12 +60,12 @@ def growing(amount):
 
 def dataset_code(wildcards):
     source = type(STUDY.datasets[wildcards.dataset]).__module__
-    return code_digest("frequencyct.pipeline.study.prepare", source)
+    return code_digest("frequencyct.study.stages.prepare", source)
 
 
 def method_code(wildcards):
     source = PLAN.variants[wildcards.variant].method.__module__
-    return code_digest("frequencyct.pipeline.study.fitting", source)
+    return code_digest("frequencyct.study.stages.fitting", source)
 
 
 def model_of(w):

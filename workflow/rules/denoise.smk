@@ -1,6 +1,6 @@
 import re
 
-from frequencyct.pipeline.study.plan import LABELLED_SET
+from frequencyct.study.plan import LABELLED_SET
 
 USE_GPU = int(bool(GPUS) or STUDY.resources.device == "cuda")
 LEARNED = [re.escape(name) for name, v in PLAN.variants.items() if v.method.learned()]

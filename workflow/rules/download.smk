@@ -1,5 +1,5 @@
-from frequencyct.pipeline.datasets.downloads import planned
-from frequencyct.pipeline.datasets.public import receipts
+from frequencyct.study.datasets.downloads import planned
+from frequencyct.study.datasets.public import receipts
 
 
 rule download_case:

@@ -67,7 +67,7 @@ rule measure_variance:
     """Noise variance against line integral, in one scan of each data set."""
     input:
         scans=[PLAN.scan(d, c, PLAN.main_acquisition(d)) for d, c in first_cases(PLAN)],
-        sources=[PLAN.case_file(d, c, "source.h5") for d, c in first_cases(PLAN)],
+        sources=[PLAN.case_file(d, c, "prepared.h5") for d, c in first_cases(PLAN)],
     output:
         table=OUT / "variance.csv",
     log:

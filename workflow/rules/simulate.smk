@@ -3,7 +3,7 @@ rule prepare:
     input:
         lambda w: STUDY.datasets[w.dataset].inputs(PLAN.cases[w.dataset][w.case], STUDY),
     output:
-        source=PLAN.case_file("{dataset}", "{case}", "source.h5"),
+        source=PLAN.case_file("{dataset}", "{case}", "prepared.h5"),
         reference=PLAN.case_file("{dataset}", "{case}", "reference.h5"),
         scored=PLAN.case_file("{dataset}", "{case}", "scored.json"),
     log:

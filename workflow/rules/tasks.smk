@@ -1,10 +1,10 @@
-from frequencyct.pipeline.study.probes import CYLINDER, flattened
+from frequencyct.study.probes import CYLINDER, flattened
 
 
 rule prepare_cylinder:
     """The water phantom with inserts."""
     output:
-        source=PLAN.case_file(PLAN.main, CYLINDER, "source.h5"),
+        source=PLAN.case_file(PLAN.main, CYLINDER, "prepared.h5"),
         reference=PLAN.case_file(PLAN.main, CYLINDER, "reference.h5"),
         scored=PLAN.case_file(PLAN.main, CYLINDER, "scored.json"),
     log:
@@ -26,7 +26,7 @@ rule prepare_cylinder:
 rule simulate_condition:
     """Draw one noisy scan with lesions, of the phantom, or on a flawed scanner."""
     input:
-        source=PLAN.case_file("{dataset}", "{case}", "source.h5"),
+        source=PLAN.case_file("{dataset}", "{case}", "prepared.h5"),
         reference=PLAN.case_file("{dataset}", "{case}", "reference.h5"),
     output:
         scan=(str if STUDY.keep_scans else temp)(

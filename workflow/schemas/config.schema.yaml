@@ -676,7 +676,7 @@ $defs:
         type: string
     title: Resources
     type: object
-  Table:
+  SliceTable:
     additionalProperties: false
     description: Full-dose slices, one a row. The study simulates their noise.
     properties:
@@ -705,7 +705,7 @@ $defs:
     required:
     - source
     - table
-    title: Table
+    title: SliceTable
     type: object
   Tasks:
     additionalProperties: false
@@ -948,12 +948,12 @@ properties:
             mayo-2020: '#/$defs/IdcSeries'
             mayo-2020-pairs: '#/$defs/IdcSeries'
             phantom: '#/$defs/Phantom'
-            table: '#/$defs/Table'
+            table: '#/$defs/SliceTable'
           propertyName: source
         oneOf:
         - $ref: '#/$defs/Demo'
         - $ref: '#/$defs/Phantom'
-        - $ref: '#/$defs/Table'
+        - $ref: '#/$defs/SliceTable'
         - $ref: '#/$defs/IdcSeries'
         - $ref: '#/$defs/Mayo2016'
         - $ref: '#/$defs/Lodopab'

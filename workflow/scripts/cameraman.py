@@ -1,8 +1,8 @@
 from pathlib import Path
 
-from frequencyct.pipeline.study.experiments import COLUMNS, cameraman
-from frequencyct.pipeline.study.job import job_device, start_job
-from frequencyct.pipeline.study.measure import write_rows
+from frequencyct.study.job import job_device, start_job
+from frequencyct.study.stages.experiments import COLUMNS, cameraman
+from frequencyct.study.stages.measure import write_rows
 
 start_job(snakemake)
 photons, draw = float(snakemake.wildcards.photons), int(snakemake.wildcards.draw)

@@ -1,7 +1,7 @@
 from pathlib import Path
 
 from frequencyct.io.atomic import atomic
-from frequencyct.pipeline.study.compare import SSIM_PER_DB, differences
+from frequencyct.study.report.compare import SSIM_PER_DB, differences
 
 given, tolerance = snakemake.input, snakemake.params.tolerance_db
 table = differences(Path(given.fresh), Path(given.reference), tolerance)

@@ -1,7 +1,7 @@
 from pathlib import Path
 
-from frequencyct.pipeline.study.fitting import denoise_case
-from frequencyct.pipeline.study.job import job_device, start_job
+from frequencyct.study.job import job_device, start_job
+from frequencyct.study.stages.fitting import denoise_case
 
 start_job(snakemake)
 given, params = snakemake.input, snakemake.params

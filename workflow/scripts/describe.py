@@ -3,7 +3,7 @@ from pathlib import Path
 
 from frequencyct.io.atomic import atomic
 from frequencyct.io.provenance import environment
-from frequencyct.pipeline.study.job import start_job
+from frequencyct.study.job import start_job
 
 start_job(snakemake)
 study = json.loads(snakemake.params.description) | {"environment": environment()}

@@ -1,9 +1,9 @@
 import sys
 from pathlib import Path
 
-from frequencyct.pipeline.datasets.downloads import planned
-from frequencyct.pipeline.study.config import load_study
 from frequencyct.scan import InputError
+from frequencyct.study.config import load_study
+from frequencyct.study.datasets.downloads import planned
 
 study = load_study(snakemake.config)
 dataset, case = planned(study.datasets, study)[Path(snakemake.output.receipt)]

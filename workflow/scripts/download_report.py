@@ -1,7 +1,7 @@
 from pathlib import Path
 
-from frequencyct.pipeline.datasets import downloads
-from frequencyct.pipeline.study.config import load_study
+from frequencyct.study.config import load_study
+from frequencyct.study.datasets import downloads
 
 study = load_study(snakemake.config)
 text = getattr(downloads, snakemake.params.report)(study.datasets, study)

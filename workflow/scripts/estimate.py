@@ -1,10 +1,10 @@
 from pathlib import Path
 
-from frequencyct.evaluation.results import Results
-from frequencyct.pipeline.study.config import load_study
-from frequencyct.pipeline.study.estimate import estimate
-from frequencyct.pipeline.study.plan import Plan
-from frequencyct.plots.table_files import as_markdown, save_table
+from frequencyct.study.config import load_study
+from frequencyct.study.plan import Plan
+from frequencyct.study.report.estimate import estimate
+from frequencyct.study.report.results import Results
+from frequencyct.study.report.table_files import as_markdown, save_table
 
 plan = Plan(load_study(snakemake.config))
 table = estimate(plan, Results(Path(snakemake.input.costs).parent))

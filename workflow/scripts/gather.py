@@ -1,7 +1,7 @@
 from pathlib import Path
 
-from frequencyct.pipeline.study.job import start_job
-from frequencyct.pipeline.study.measure import COSTS, LABELS, METRICS, read_rows, write_rows
+from frequencyct.study.job import start_job
+from frequencyct.study.stages.measure import COSTS, LABELS, METRICS, read_rows, write_rows
 
 start_job(snakemake)
 scores = [Path(path) for path in snakemake.input.scores]

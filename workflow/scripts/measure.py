@@ -1,7 +1,7 @@
 from pathlib import Path
 
-from frequencyct.pipeline.study.job import start_job
-from frequencyct.pipeline.study.measure import COSTS, LABELS, METRICS, score_case, write_rows
+from frequencyct.study.job import start_job
+from frequencyct.study.stages.measure import COSTS, LABELS, METRICS, score_case, write_rows
 
 start_job(snakemake)
 images, references = map(Path, snakemake.input.images), map(Path, snakemake.input.references)

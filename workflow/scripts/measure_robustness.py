@@ -1,8 +1,8 @@
 from pathlib import Path
 
-from frequencyct.pipeline.study.job import start_job
-from frequencyct.pipeline.study.measure import write_rows
-from frequencyct.pipeline.study.tasks import ROBUSTNESS_COLUMNS, measure_robustness
+from frequencyct.study.job import start_job
+from frequencyct.study.stages.measure import write_rows
+from frequencyct.study.stages.tasks import ROBUSTNESS_COLUMNS, measure_robustness
 
 start_job(snakemake)
 rows = measure_robustness(snakemake.params.files)

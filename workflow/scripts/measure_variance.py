@@ -2,8 +2,8 @@ from pathlib import Path
 
 from frequencyct.evaluation.variance_law import variance_rows
 from frequencyct.io.scanfile import read_scan
-from frequencyct.pipeline.study.job import start_job
-from frequencyct.pipeline.study.measure import write_rows
+from frequencyct.study.job import start_job
+from frequencyct.study.stages.measure import write_rows
 
 start_job(snakemake)
 rows = [

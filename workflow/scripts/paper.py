@@ -1,7 +1,7 @@
 from pathlib import Path
 
-from frequencyct.pipeline.study.job import start_job
-from frequencyct.pipeline.study.paper import typeset
+from frequencyct.study.job import start_job
+from frequencyct.study.report.paper import typeset
 
 start_job(snakemake)
 sources, hypotheses = (

@@ -1,7 +1,7 @@
 import json
 
-from frequencyct.pipeline.preflight import preflight
-from frequencyct.pipeline.study.job import job_device, start_job
+from frequencyct.study.job import job_device, start_job
+from frequencyct.study.stages.preflight import preflight
 
 start_job(snakemake)
 with job_device(snakemake) as device:

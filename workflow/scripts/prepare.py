@@ -1,8 +1,8 @@
 from pathlib import Path
 
-from frequencyct.pipeline.study.config import load_study
-from frequencyct.pipeline.study.job import start_job
-from frequencyct.pipeline.study.prepare import write_case
+from frequencyct.study.config import load_study
+from frequencyct.study.job import start_job
+from frequencyct.study.stages.prepare import write_case
 
 start_job(snakemake)
 study, output = load_study(snakemake.config), snakemake.output

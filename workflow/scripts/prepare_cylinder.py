@@ -1,9 +1,9 @@
 from pathlib import Path
 
 from frequencyct.pipeline.simulate import Protocol
-from frequencyct.pipeline.study.conditions import cylinder
-from frequencyct.pipeline.study.job import start_job
-from frequencyct.pipeline.study.prepare import write_case
+from frequencyct.study.job import start_job
+from frequencyct.study.stages.conditions import cylinder
+from frequencyct.study.stages.prepare import write_case
 
 start_job(snakemake)
 params, made = snakemake.params, snakemake.output

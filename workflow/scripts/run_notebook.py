@@ -1,7 +1,7 @@
 import jupytext
 import papermill
 
-from frequencyct.pipeline.study.job import start_job
+from frequencyct.study.job import start_job
 
 start_job(snakemake)
 notebook = jupytext.read(snakemake.input.notebook)

@@ -1,7 +1,7 @@
 from pathlib import Path
 
-from frequencyct.pipeline.study.acquire import acquire
-from frequencyct.pipeline.study.job import start_job
+from frequencyct.study.job import start_job
+from frequencyct.study.stages.acquire import acquire
 
 start_job(snakemake)
 params = snakemake.params

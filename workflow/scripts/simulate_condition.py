@@ -1,7 +1,7 @@
 from pathlib import Path
 
-from frequencyct.pipeline.study.conditions import acquire_under
-from frequencyct.pipeline.study.job import start_job
+from frequencyct.study.job import start_job
+from frequencyct.study.stages.conditions import acquire_under
 
 start_job(snakemake)
 files = snakemake.input.source, snakemake.input.reference, snakemake.output.scan

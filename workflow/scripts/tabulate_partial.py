@@ -1,10 +1,10 @@
 from pathlib import Path
 
-from frequencyct.pipeline.study.config import load_study
-from frequencyct.pipeline.study.measure import LABELS, METRICS, write_rows
-from frequencyct.pipeline.study.partial import existing_rows, summary
-from frequencyct.pipeline.study.plan import Plan
-from frequencyct.plots.table_files import as_markdown, save_table
+from frequencyct.study.config import load_study
+from frequencyct.study.plan import Plan
+from frequencyct.study.report.partial import existing_rows, summary
+from frequencyct.study.report.table_files import as_markdown, save_table
+from frequencyct.study.stages.measure import LABELS, METRICS, write_rows
 
 plan = Plan(load_study(snakemake.config))
 rows, folder = list(existing_rows(plan)), plan.folder / "partial"

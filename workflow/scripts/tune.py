@@ -1,7 +1,7 @@
 from pathlib import Path
 
-from frequencyct.pipeline.study.job import start_job
-from frequencyct.pipeline.study.tuning import choose
+from frequencyct.study.job import start_job
+from frequencyct.study.stages.tuning import choose
 
 start_job(snakemake)
 scores, output = [Path(path) for path in snakemake.input.scores], snakemake.output

@@ -1,1 +1,1 @@
-"""Metrics, image quality and statistics."""
+"""Measures of an image: fidelity, lesions, noise, resolution and statistics."""

@@ -1,1 +1,1 @@
-"""Files in and out: scans, DICOM, NIfTI, projections and downloads."""
+"""Reading and writing files: scans, images, projections and results."""

@@ -12,9 +12,9 @@ import nibabel
 import tifffile
 from PIL import Image
 
-from frequencyct.io.dicom_files import reading
-from frequencyct.io.dicom_headers import read_file
-from frequencyct.io.dicom_out import DERIVATION
+from frequencyct.io.images.dicom_files import dicom_errors
+from frequencyct.io.images.dicom_headers import read_file
+from frequencyct.io.images.dicom_out import DERIVATION
 from frequencyct.io.outputs import FORMAT, HDF5, NIFTI, TIFF
 from frequencyct.scan import InputError
 
@@ -64,7 +64,7 @@ def _within(path: Path, other: Path) -> bool:
 
 def _marked(path: Path, kind: str) -> bool:
     name = path.name.lower()
-    with suppress(InputError), reading(path):
+    with suppress(InputError), dicom_errors(path):
         if name.endswith(HDF5):
             with h5py.File(path, "r") as file:
                 return json.loads(file.attrs["provenance"])["product"] == kind

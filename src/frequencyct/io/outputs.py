@@ -11,11 +11,11 @@ import nibabel
 import numpy as np
 import tifffile
 
-from frequencyct.io.dicom import DicomVolume
-from frequencyct.io.dicom_out import write_dicom
-from frequencyct.io.nifti import SUFFIXES as NIFTI
-from frequencyct.io.nifti import NiftiVolume
-from frequencyct.io.volume import Volume
+from frequencyct.io.images.dicom import DicomVolume
+from frequencyct.io.images.dicom_out import write_dicom
+from frequencyct.io.images.nifti import SUFFIXES as NIFTI
+from frequencyct.io.images.nifti import NiftiVolume
+from frequencyct.io.images.volume import Volume
 from frequencyct.physics.geometry import Array
 from frequencyct.scan import InputError
 

@@ -13,7 +13,7 @@ from frequencyct.io.atomic import atomic
 from frequencyct.io.limits import MAX_CHANNELS, MAX_SLICES, MAX_VIEWS, check_size
 from frequencyct.io.provenance import stamp
 from frequencyct.physics.geometry import Geometry
-from frequencyct.physics.noise import NoiseModel
+from frequencyct.physics.noise.model import NoiseModel
 from frequencyct.scan import InputError, Scan
 
 FORMAT = "frequencyct scan"

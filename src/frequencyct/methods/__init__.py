@@ -1,1 +1,1 @@
-"""One file a method, with the registry, the networks and the training loop beside them."""
+"""The denoising methods. Each is one module, or one package if it has helpers of its own."""

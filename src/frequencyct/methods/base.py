@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Generic, Literal, TypeVar
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from frequencyct.physics.geometry import Array
-from frequencyct.physics.noise import NoiseModel
+from frequencyct.physics.noise.model import NoiseModel
 from frequencyct.scan import InputError, Scan
 
 Domain = Literal["sinogram", "image"]

@@ -4,8 +4,8 @@ from pydantic import NonNegativeInt, PositiveInt
 from torch import Tensor, nn
 
 from frequencyct.methods.network_method import DOMAIN_SEARCH, NetworkMethod, NetworkSettings
-from frequencyct.methods.networks import Noise2NoiseUNet
-from frequencyct.methods.training import ADAM_BETAS
+from frequencyct.methods.shared.networks import Noise2NoiseUNet
+from frequencyct.methods.shared.training import ADAM_BETAS
 
 _CELL = 4
 _FIRST_WEIGHT, _LAST_WEIGHT = 2.0, 20.0

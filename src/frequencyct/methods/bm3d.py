@@ -1,7 +1,7 @@
 import numpy as np
 from pydantic import PositiveFloat
 
-from frequencyct.methods.bm3d_package import Bm3dMethod, Bm3dSettings
+from frequencyct.methods.shared.bm3d_package import Bm3dMethod, Bm3dSettings
 from frequencyct.physics.geometry import Array
 
 

@@ -1,7 +1,7 @@
 import numpy as np
 from scipy import fft
 
-from frequencyct.methods.bm3d_package import Bm3dMethod, Bm3dSettings
+from frequencyct.methods.shared.bm3d_package import Bm3dMethod, Bm3dSettings
 from frequencyct.physics.geometry import Array
 
 _LAG_PIXELS = 12.0

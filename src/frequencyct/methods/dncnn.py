@@ -1,9 +1,9 @@
 from pydantic import Field, NonNegativeInt, PositiveInt
 from torch import nn
 
-from frequencyct.methods.networks import Residual
-from frequencyct.methods.supervised import SupervisedMethod, SupervisedSettings
-from frequencyct.methods.training import ADAM_BETAS
+from frequencyct.methods.shared.networks import Residual
+from frequencyct.methods.shared.supervised import SupervisedMethod, SupervisedSettings
+from frequencyct.methods.shared.training import ADAM_BETAS
 
 
 class DnCnnSettings(SupervisedSettings):

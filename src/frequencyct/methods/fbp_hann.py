@@ -2,7 +2,7 @@ from pydantic import PositiveFloat
 
 from frequencyct.methods.base import Method, Settings, State
 from frequencyct.physics.geometry import Array
-from frequencyct.physics.projector import projector
+from frequencyct.physics.projection.backends import projector
 from frequencyct.scan import Scan
 
 

@@ -9,10 +9,14 @@ from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveIn
 from torch import Tensor, nn
 
 from frequencyct.methods.base import State
-from frequencyct.methods.diagonal_pairs import ZS_N2N_PUBLISHED, diagonal_halves, diagonal_loss
 from frequencyct.methods.network_method import NetworkMethod, NetworkSettings
-from frequencyct.methods.networks import plain_cnn
-from frequencyct.methods.training import seeded
+from frequencyct.methods.shared.diagonal_pairs import (
+    ZS_N2N_PUBLISHED,
+    diagonal_halves,
+    diagonal_loss,
+)
+from frequencyct.methods.shared.networks import plain_cnn
+from frequencyct.methods.shared.training import seeded
 from frequencyct.scan import Scan
 
 

@@ -4,8 +4,8 @@ from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
 from torch import Tensor, nn
 
 from frequencyct.methods.network_method import DOMAIN_SEARCH, NetworkMethod, NetworkSettings
-from frequencyct.methods.networks import Noise2NoiseUNet
-from frequencyct.methods.training import ADAM_BETAS
+from frequencyct.methods.shared.networks import Noise2NoiseUNet
+from frequencyct.methods.shared.training import ADAM_BETAS
 
 # The ordered pairs of a 2×2 cell's pixels (0 1 / 2 3) that share a side.
 _PAIRS = ((0, 1), (1, 0), (0, 2), (2, 0), (1, 3), (3, 1), (2, 3), (3, 2))

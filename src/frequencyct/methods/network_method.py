@@ -11,9 +11,9 @@ from scipy.ndimage import gaussian_filter
 from torch import Tensor, nn
 
 from frequencyct.methods.base import Domain, Method, State
-from frequencyct.methods.networks import Residual, placed
-from frequencyct.methods.patches import Patches
-from frequencyct.methods.training import Training, seeded, train
+from frequencyct.methods.shared.networks import Residual, placed
+from frequencyct.methods.shared.patches import Patches
+from frequencyct.methods.shared.training import Training, seeded, train
 from frequencyct.physics.geometry import Array, inscribed_circle
 from frequencyct.scan import Scan
 

@@ -6,10 +6,10 @@ from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
 from torch import Tensor, nn
 
 from frequencyct.methods.base import State
-from frequencyct.methods.diagonal_pairs import ZS_N2N_PUBLISHED, diagonal_loss
 from frequencyct.methods.network_method import DOMAIN_SEARCH, NetworkMethod, NetworkSettings
-from frequencyct.methods.networks import Residual, placed, plain_cnn
-from frequencyct.methods.training import seeded
+from frequencyct.methods.shared.diagonal_pairs import ZS_N2N_PUBLISHED, diagonal_loss
+from frequencyct.methods.shared.networks import Residual, placed, plain_cnn
+from frequencyct.methods.shared.training import seeded
 from frequencyct.scan import Scan
 
 

@@ -7,10 +7,10 @@ from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
 from torch import Tensor, nn
 
 from frequencyct.methods.network_method import NetworkMethod, NetworkSettings
-from frequencyct.methods.networks import MixedScaleDense, UNet
-from frequencyct.methods.training import ADAM_BETAS, WHOLE
+from frequencyct.methods.shared.networks import MixedScaleDense, UNet
+from frequencyct.methods.shared.training import ADAM_BETAS, WHOLE
 from frequencyct.physics.geometry import Array, Geometry
-from frequencyct.physics.projector import projector
+from frequencyct.physics.projection.backends import projector
 from frequencyct.scan import Scan
 
 

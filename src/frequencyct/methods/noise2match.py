@@ -9,8 +9,8 @@ from torch import Tensor, nn
 
 from frequencyct.methods.base import State
 from frequencyct.methods.network_method import NetworkMethod, NetworkSettings
-from frequencyct.methods.networks import Residual, UNet, fill, placed
-from frequencyct.methods.training import ADAM_BETAS, WHOLE
+from frequencyct.methods.shared.networks import Residual, UNet, fill, placed
+from frequencyct.methods.shared.training import ADAM_BETAS, WHOLE
 from frequencyct.scan import InputError, Scan
 
 _AUTHORS_RANGE_HU = 4096

@@ -10,9 +10,9 @@ from torch import Tensor, nn
 
 from frequencyct.methods.base import Domain, State
 from frequencyct.methods.network_method import NetworkMethod, NetworkSettings
-from frequencyct.methods.networks import UNet
-from frequencyct.methods.similar_pixels import similar_pixels
-from frequencyct.methods.training import WHOLE
+from frequencyct.methods.shared.networks import UNet
+from frequencyct.methods.shared.similar_pixels import similar_pixels
+from frequencyct.methods.shared.training import WHOLE
 from frequencyct.physics.geometry import Array
 from frequencyct.physics.units import to_hu
 from frequencyct.scan import Scan

@@ -1,10 +1,10 @@
 from pydantic import Field, NonNegativeInt, PositiveInt
 from torch import Tensor, nn
 
-from frequencyct.methods.blind_spots import hide, masked_error
 from frequencyct.methods.network_method import DOMAIN_SEARCH, NetworkMethod, NetworkSettings
-from frequencyct.methods.networks import UNet
-from frequencyct.methods.training import ADAM_BETAS
+from frequencyct.methods.shared.blind_spots import hide, masked_error
+from frequencyct.methods.shared.networks import UNet
+from frequencyct.methods.shared.training import ADAM_BETAS
 
 
 class Noise2VoidSettings(NetworkSettings):

@@ -5,9 +5,9 @@ from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
 from torch import Tensor, nn
 
 from frequencyct.methods.network_method import NetworkMethod, NetworkSettings
-from frequencyct.methods.networks import Noise2NoiseUNet
-from frequencyct.methods.noise_draws import draw_noise
-from frequencyct.methods.training import ADAM_BETAS
+from frequencyct.methods.shared.networks import Noise2NoiseUNet
+from frequencyct.methods.shared.noise_draws import draw_noise
+from frequencyct.methods.shared.training import ADAM_BETAS
 from frequencyct.physics.geometry import Array
 from frequencyct.scan import Scan
 

@@ -9,9 +9,9 @@ from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveIn
 from torch import Tensor, nn
 
 from frequencyct.methods.base import Method, State
-from frequencyct.methods.networks import UNet, placed
-from frequencyct.methods.patches import Patches
-from frequencyct.methods.training import Training, seeded, train
+from frequencyct.methods.shared.networks import UNet, placed
+from frequencyct.methods.shared.patches import Patches
+from frequencyct.methods.shared.training import Training, seeded, train
 from frequencyct.physics.geometry import Array
 from frequencyct.scan import Scan
 

@@ -12,10 +12,10 @@ from torch import Tensor, nn
 
 from frequencyct.methods.base import State
 from frequencyct.methods.network_method import NetworkMethod, NetworkSettings
-from frequencyct.methods.networks import UNet
-from frequencyct.methods.training import seeded
+from frequencyct.methods.shared.networks import UNet
+from frequencyct.methods.shared.training import seeded
 from frequencyct.physics.geometry import Array
-from frequencyct.physics.projector import projector
+from frequencyct.physics.projection.backends import projector
 from frequencyct.scan import Scan
 
 _EXACT_BELOW = 200

@@ -4,9 +4,9 @@ from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
 from torch import Tensor, nn
 
 from frequencyct.methods.network_method import DOMAIN_SEARCH, NetworkMethod, NetworkSettings
-from frequencyct.methods.networks import plain_cnn
-from frequencyct.methods.similar_pixels import similar_pixels
-from frequencyct.methods.training import ADAM_BETAS, WHOLE
+from frequencyct.methods.shared.networks import plain_cnn
+from frequencyct.methods.shared.similar_pixels import similar_pixels
+from frequencyct.methods.shared.training import ADAM_BETAS, WHOLE
 from frequencyct.scan import Scan
 
 

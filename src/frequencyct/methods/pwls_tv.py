@@ -4,7 +4,7 @@ from scipy.optimize import fmin_l_bfgs_b
 
 from frequencyct.methods.base import Method, Settings, State
 from frequencyct.physics.geometry import Array, inscribed_circle
-from frequencyct.physics.projector import projector
+from frequencyct.physics.projection.backends import projector
 from frequencyct.scan import Scan
 
 

@@ -1,8 +1,12 @@
 from pydantic import NonNegativeInt, PositiveFloat
 from torch import nn
 
-from frequencyct.methods.supervised import RedCnnNetwork, SupervisedMethod, SupervisedSettings
-from frequencyct.methods.training import ADAM_BETAS
+from frequencyct.methods.shared.supervised import (
+    RedCnnNetwork,
+    SupervisedMethod,
+    SupervisedSettings,
+)
+from frequencyct.methods.shared.training import ADAM_BETAS
 
 
 class RedCnnSettings(SupervisedSettings):

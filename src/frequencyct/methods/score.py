@@ -14,8 +14,8 @@ from torch import Tensor, nn
 
 from frequencyct.methods.base import State
 from frequencyct.methods.network_method import NetworkMethod, NetworkSettings, Scaled
-from frequencyct.methods.networks import placed
-from frequencyct.methods.training import ADAM_BETAS
+from frequencyct.methods.shared.networks import placed
+from frequencyct.methods.shared.training import ADAM_BETAS
 from frequencyct.scan import InputError, Scan
 
 _TILES_AT_ONCE = 32

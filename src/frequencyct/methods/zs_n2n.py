@@ -1,9 +1,9 @@
 from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
 from torch import Tensor, nn
 
-from frequencyct.methods.diagonal_pairs import ZS_N2N_PUBLISHED, diagonal_loss
 from frequencyct.methods.network_method import DOMAIN_SEARCH, NetworkMethod, NetworkSettings
-from frequencyct.methods.networks import plain_cnn
+from frequencyct.methods.shared.diagonal_pairs import ZS_N2N_PUBLISHED, diagonal_loss
+from frequencyct.methods.shared.networks import plain_cnn
 
 
 class ZsN2nSettings(NetworkSettings):

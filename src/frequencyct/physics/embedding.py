@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy import fft, ndimage
 
 from frequencyct.physics.geometry import Array, Geometry, covering_geometry
-from frequencyct.physics.projector import projector
+from frequencyct.physics.projection.backends import projector
 from frequencyct.physics.units import AIR_HU
 
 Mask = NDArray[np.bool_]

@@ -1,1 +1,1 @@
-"""The stages as functions, which the command line and the workflow both call."""
+"""The Python API, and the runner that the command, the API and a study all use."""

@@ -11,7 +11,7 @@ from tqdm import tqdm
 from frequencyct.methods.base import Budget, Method, Settings, State
 from frequencyct.methods.registry import DEFAULT_METHOD, find_method
 from frequencyct.physics.geometry import Array
-from frequencyct.physics.projector import projector
+from frequencyct.physics.projection.backends import projector
 from frequencyct.pipeline.devices import choose_device
 from frequencyct.scan import InputError, Scan, derive_seed
 

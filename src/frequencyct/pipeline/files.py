@@ -12,7 +12,7 @@ from tqdm import tqdm
 
 from frequencyct.io.atomic import atomic
 from frequencyct.io.destination import check_destinations
-from frequencyct.io.images import open_images
+from frequencyct.io.images.formats import open_images
 from frequencyct.io.outputs import HDF5, Layout, writer
 from frequencyct.io.progress import Progress, change_marks
 from frequencyct.io.provenance import stamp
@@ -21,10 +21,10 @@ from frequencyct.methods.base import Budget
 from frequencyct.methods.registry import DEFAULT_METHOD
 from frequencyct.physics.geometry import Array, inscribed_circle
 from frequencyct.pipeline.denoise import Denoiser
-from frequencyct.pipeline.inputs import Source, open_input
 from frequencyct.pipeline.simulate import Protocol, simulate, simulator
 from frequencyct.pipeline.slices import LONG, denoise_remaining
-from frequencyct.pipeline.sources import ImageSource
+from frequencyct.pipeline.sources.base import ImageSource
+from frequencyct.pipeline.sources.opening import Source, open_input
 from frequencyct.scan import InputError, Scan
 
 log = logging.getLogger(__name__)

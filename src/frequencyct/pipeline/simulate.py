@@ -10,8 +10,8 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
 from frequencyct.physics.geometry import Array, Geometry, covering_geometry, inscribed_circle
-from frequencyct.physics.noise import FULL_DOSE_PHOTONS, NoiseModel
-from frequencyct.physics.projector import projector
+from frequencyct.physics.noise.model import FULL_DOSE_PHOTONS, NoiseModel
+from frequencyct.physics.projection.backends import projector
 from frequencyct.physics.units import AIR_HU, MU_WATER, to_attenuation
 from frequencyct.scan import InputError, Scan, derive_seed
 
@@ -57,12 +57,14 @@ def simulator() -> Literal["astra", "frequencyct"]:
     return "astra" if find_spec("astra") else "frequencyct"
 
 
-def project(hu: Array, pixel_mm: float, protocol: Protocol, numbers: Sequence[int] = ()) -> Scan:
+def noise_free_scan(
+    hu: Array, pixel_mm: float, protocol: Protocol, numbers: Sequence[int] = ()
+) -> Scan:
     """The noise-free scan of reference images (slice, row, column)."""
     geometry = protocol.geometry(hu.shape[-1], pixel_mm)
     attenuation = to_attenuation(hu, protocol.mu_water_per_mm)
     if simulator() == "astra":
-        from frequencyct.physics.astra_backend import astra_forward
+        from frequencyct.physics.projection.astra_backend import astra_forward
 
         sinogram = np.stack([astra_forward(image, geometry) for image in attenuation])
     else:
@@ -92,5 +94,7 @@ def simulate(
     noise = None if dose is None else protocol.noise(dose)
     if hu.ndim not in (2, 3) or not np.isfinite(hu).all():
         raise InputError("the image must be a finite array, (row, column) or (slice, row, column)")
-    clean = project(reference_image(hu.reshape(-1, *hu.shape[-2:])), pixel_mm, protocol, numbers)
+    clean = noise_free_scan(
+        reference_image(hu.reshape(-1, *hu.shape[-2:])), pixel_mm, protocol, numbers
+    )
     return add_noise(clean, noise, seed) if noise else clean

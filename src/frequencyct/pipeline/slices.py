@@ -14,7 +14,7 @@ from frequencyct.io.progress import Progress
 from frequencyct.methods.base import State
 from frequencyct.pipeline.denoise import Denoiser
 from frequencyct.pipeline.devices import peak_megabytes
-from frequencyct.pipeline.inputs import Source, open_input
+from frequencyct.pipeline.sources.opening import Source, open_input
 from frequencyct.pipeline.to_scan import spread_out
 from frequencyct.scan import Scan
 

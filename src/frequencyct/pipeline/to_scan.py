@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from frequencyct.physics.detector import check_line_integrals
 from frequencyct.physics.embedding import (
     blank,
     crop,
@@ -14,9 +13,10 @@ from frequencyct.physics.embedding import (
     project_image,
 )
 from frequencyct.physics.geometry import Array, Geometry
-from frequencyct.physics.noise import NoiseModel
-from frequencyct.physics.noise_level import noise_of_sinogram, photons_like_image
-from frequencyct.physics.rotation import check_coverage
+from frequencyct.physics.noise.in_rays import noise_of_sinogram, photons_like_image
+from frequencyct.physics.noise.model import NoiseModel
+from frequencyct.physics.preprocess.coverage import check_coverage
+from frequencyct.physics.preprocess.detector import check_line_integrals
 from frequencyct.physics.units import MU_WATER, to_attenuation
 from frequencyct.scan import InputError, Scan
 

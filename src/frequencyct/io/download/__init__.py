@@ -1,1 +1,0 @@
-"""Fetching public data into a cache: whole and checked, or not at all."""

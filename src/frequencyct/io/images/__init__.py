@@ -1,0 +1,1 @@
+"""Reading reconstructed images from DICOM and NIfTI, and writing derived DICOM."""

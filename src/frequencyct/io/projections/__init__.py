@@ -1,0 +1,1 @@
+"""Reading measured projections and the geometry file that describes them."""

@@ -1,0 +1,5 @@
+"""FrequencyCT, the method that this project replicates."""
+
+from frequencyct.methods.frequencyct.method import FrequencyCt
+
+__all__ = ["FrequencyCt"]

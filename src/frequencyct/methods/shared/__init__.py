@@ -1,0 +1,1 @@
+"""What several methods use: the training loop, networks, patches and ways to make pairs."""

@@ -1,0 +1,33 @@
+"""What ZS-N2N shares with Noise2Detail and LoTA-N2N: its half-size pair, loss and schedule."""
+
+from torch import Tensor, nn
+from torch.nn.functional import mse_loss
+
+from frequencyct.methods.shared.training import ADAM_BETAS, WHOLE
+
+ZS_N2N_PUBLISHED = dict(
+    scaling="range",
+    channels=48,
+    steps=2000,
+    batch=1,
+    patch=WHOLE,
+    learning_rate=1e-3,
+    schedule="halving",
+    halvings=(0.5,),
+    betas=ADAM_BETAS,
+)
+
+
+def diagonal_halves(x: Tensor) -> tuple[Tensor, Tensor]:
+    """The means of each 2×2 cell's two diagonals."""
+    top, bottom = x[..., 0::2, :], x[..., 1::2, :]
+    return (top[..., 1::2] + bottom[..., 0::2]) / 2, (top[..., 0::2] + bottom[..., 1::2]) / 2
+
+
+def diagonal_loss(network: nn.Module, source: Tensor, target: Tensor) -> Tensor:
+    """Each half of `source` predicts the other half of `target`, and halving commutes with it."""
+    first, second = map(network, diagonal_halves(source))
+    target_1, target_2 = diagonal_halves(target)
+    whole_1, whole_2 = diagonal_halves(network(source))
+    residual = mse_loss(first, target_2) + mse_loss(second, target_1)
+    return (residual + mse_loss(first, whole_1) + mse_loss(second, whole_2)) / 2

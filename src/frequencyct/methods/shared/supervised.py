@@ -1,0 +1,117 @@
+"""What the supervised references share: pairs from other patients, and weights kept for reuse."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from pickle import UnpicklingError
+from typing import Literal, TypeVar
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from pydantic import PositiveInt
+from torch import Tensor, nn
+
+from frequencyct.methods.base import State
+from frequencyct.methods.network_method import NetworkMethod, NetworkSettings, Scaled
+from frequencyct.methods.shared.networks import placed
+from frequencyct.methods.shared.training import seeded
+from frequencyct.scan import InputError, LabelledScan, Scan
+
+
+class SupervisedSettings(NetworkSettings):
+    domain: Literal["image"] = "image"
+    batch: PositiveInt = 4
+    patch: PositiveInt = 44
+    labelled: PositiveInt | None = None
+    """How many slices' references it may use. By default, all."""
+    weights: Path | None = None
+    """A model that a study trained with these settings, to use instead of training."""
+
+
+U = TypeVar("U", bound=SupervisedSettings)
+
+
+class RedCnnNetwork(nn.Module):
+    """Five unpadded 5×5 layers, five transposed ones, and three shortcuts."""
+
+    def __init__(self, channels: int, bottleneck: nn.Module | None = None) -> None:
+        super().__init__()
+        self.encoder = nn.ModuleList(nn.Conv2d(channels if i else 1, channels, 5) for i in range(5))
+        self.bottleneck = bottleneck or nn.Identity()
+        self.decoder = nn.ModuleList(
+            nn.ConvTranspose2d(channels, channels if i < 4 else 1, 5) for i in range(5)
+        )
+        for parameter in self.decoder[-1].parameters():
+            nn.init.zeros_(parameter)
+
+    def forward(self, x: Tensor) -> Tensor:
+        # Taking water off the input centres it, which the first layer's bias would have to learn.
+        h, shortcuts = 4 * (x - 1), {4: x}
+        for index, layer in enumerate(self.encoder):
+            h = F.relu(layer(h))
+            if index % 2:
+                shortcuts[3 - index] = h
+        h = self.bottleneck(h)
+        for index, layer in enumerate(self.decoder):
+            h = layer(h) + shortcuts.get(index, 0)
+            h = F.relu(h) if index < 4 else h
+        return h
+
+
+class SupervisedMethod(NetworkMethod[U]):
+    """Works on attenuation in units of water's, and its networks have their own shortcuts."""
+
+    role = "related"
+    regime = "supervised"
+
+    def network(self) -> nn.Module:
+        return placed(self.body(), self.device)
+
+    def scaled(self, scan: Scan, index: int) -> Scaled:
+        image = scan.take([index]).reconstruction(self.device)[0]
+        water = scan.mu_water or float(np.quantile(image, 0.9))
+        return Scaled(image / water, 0.0, water)
+
+    def layers(self, scan: Scan, index: int) -> Tensor:
+        assert isinstance(scan, LabelledScan)
+        noisy, _, scale = self.scaled(scan, index)
+        return self.tensor(np.stack([noisy, scan.reference[index] / scale]))
+
+    def loss(self, network: nn.Module, batch: Tensor, progress: float) -> Tensor:
+        return F.mse_loss(network(batch[:, :1]), batch[:, 1:])
+
+    def pretrain(self, network: nn.Module, scans: Sequence[LabelledScan]) -> None:
+        """Whatever it learns before it sees a reference."""
+
+    def fit(self, scans: Sequence[Scan]) -> State:
+        if self.settings.weights:
+            return self._saved(self.settings.weights)
+        labelled = [scan for scan in scans if isinstance(scan, LabelledScan)]
+        if not labelled:
+            raise InputError(
+                f"{self.name} is supervised: train it in a study, then name that study's model "
+                "file with --set weights=FILE"
+            )
+        # One slice of each scan in turn, so that a few labels still cover several patients.
+        places = sorted(
+            (index, which) for which, scan in enumerate(labelled) for index in range(len(scan))
+        )
+        chosen = [
+            labelled[which].take([index]) for index, which in places[: self.settings.labelled]
+        ]
+        with seeded(self.seed):
+            network = self.network()
+            self.pretrain(network, labelled)
+            return self.fit_network(network, [self.layers(scan, 0) for scan in chosen], chosen)
+
+    def _saved(self, path: Path) -> State:
+        try:
+            state = torch.load(path, map_location="cpu", weights_only=True)["state"]
+            with seeded(self.seed):
+                self.network().load_state_dict(state)
+        except (OSError, EOFError, LookupError, TypeError, RuntimeError, UnpicklingError) as error:
+            cause = str(error).partition("\n")[0]
+            raise InputError(
+                f"{path}: not a model of {self.name} with these settings: {cause}"
+            ) from None
+        return state

@@ -1,0 +1,1 @@
+"""The steps from measured counts to a sinogram that FBP can reconstruct."""

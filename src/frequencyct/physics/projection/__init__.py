@@ -1,0 +1,1 @@
+"""Forward projection, its adjoint and filtered back-projection (FBP)."""

@@ -1,0 +1,56 @@
+"""One interface to projection, its adjoint and filtered back-projection, on any device."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+
+import numpy as np
+
+from frequencyct.physics.geometry import Array, Geometry, inscribed_circle
+from frequencyct.physics.projection.rays import Filter
+
+
+class Projector(ABC):
+    """Takes and returns float32 NumPy arrays, with any number of leading axes."""
+
+    def __init__(self, geometry: Geometry) -> None:
+        self.geometry = geometry
+        self._image_shape = (geometry.pixels, geometry.pixels)
+        self._sinogram_shape = (geometry.views, geometry.channels)
+
+    def forward(self, image: Array) -> Array:
+        """Line integrals (..., view, channel) of attenuation in 1/mm."""
+        return _over_stack(self._forward, image, self._image_shape)
+
+    def adjoint(self, sinogram: Array) -> Array:
+        """The exact transpose of `forward`. This is not a reconstruction."""
+        return _over_stack(self._adjoint, sinogram, self._sinogram_shape)
+
+    def fbp(self, sinogram: Array, filter_name: Filter = "ramp", cutoff: float = 1.0) -> Array:
+        """Attenuation (..., row, column) in 1/mm, and zero outside the inscribed circle."""
+        image = _over_stack(
+            lambda stack: self._fbp(stack, filter_name, cutoff), sinogram, self._sinogram_shape
+        )
+        image[..., ~inscribed_circle(self.geometry.pixels)] = 0
+        return image
+
+    def _grid(self) -> Array:
+        """The pixels' x coordinates, in channels at the axis."""
+        g = self.geometry
+        offsets = np.arange(g.pixels) - (g.pixels - 1) / 2
+        return (offsets * g.pixel_mm / g.axis_channel_mm).astype(np.float32)
+
+    @abstractmethod
+    def _forward(self, images: Array) -> Array: ...
+
+    @abstractmethod
+    def _adjoint(self, sinograms: Array) -> Array: ...
+
+    @abstractmethod
+    def _fbp(self, sinograms: Array, filter_name: Filter, cutoff: float) -> Array: ...
+
+
+def _over_stack(operation: Callable[[Array], Array], data: Array, shape: tuple[int, int]) -> Array:
+    if data.shape[-2:] != shape:
+        raise ValueError(f"the geometry calls for shape {shape}, not {data.shape[-2:]}")
+    result = operation(np.asarray(data, np.float32).reshape(-1, *shape))
+    return result.reshape(data.shape[:-2] + result.shape[1:])

@@ -1,0 +1,82 @@
+"""The GPU projector: the CPU kernels' arithmetic, as gathers over a few views at a time."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from frequencyct.physics.geometry import Array, Geometry
+from frequencyct.physics.projection.base import Projector
+from frequencyct.physics.projection.rays import Filter, filter_response, ray_weights, trace
+
+_BORDER = 2
+_ELEMENTS = 2**25  # In the largest temporary tensor.
+
+
+class TorchProjector(Projector):
+    def __init__(self, geometry: Geometry, device: str) -> None:
+        super().__init__(geometry)
+        self.device = torch.device(device)
+
+    def _tensor(self, array: np.ndarray) -> Tensor:
+        return torch.from_numpy(array.copy()).to(self.device)
+
+    def _chunks(self, elements_a_view: int) -> Iterator[slice]:
+        size = max(_ELEMENTS // elements_a_view, 1)
+        return (slice(first, first + size) for first in range(0, self.geometry.views, size))
+
+    @cached_property
+    def _rays(self) -> list[Tensor]:
+        return [self._tensor(part)[..., None] for part in trace(self.geometry, self.geometry.views)]
+
+    def _crossings(self, slices: int) -> Iterator[tuple[slice, Tensor, Tensor, Tensor]]:
+        """Some views; each ray's first pixel in every row; the lengths in it and in the next."""
+        pixels = self.geometry.pixels
+        rows = torch.arange(pixels, device=self.device)
+        for views in self._chunks(slices * self.geometry.channels * pixels):
+            start, slope, length, flat = (part[views] for part in self._rays)
+            left = (start + slope * rows + _BORDER).clamp(0, pixels + _BORDER)
+            width = slope.abs().clamp(min=1e-6)
+            second = (left.frac() - 1 + width).clamp(min=0) / width * length
+            pixel = (flat * pixels + rows) * (pixels + 2 * _BORDER) + left.long()
+            yield views, pixel, length - second, second
+
+    def _forward(self, images: Array) -> Array:
+        upright = self._tensor(images)
+        both = F.pad(torch.stack([upright, upright.mT], 1), (_BORDER, _BORDER)).flatten(1)
+        parts = [
+            (both[:, pixel] * first + both[:, pixel + 1] * second).sum(-1)
+            for _, pixel, first, second in self._crossings(len(images))
+        ]
+        return torch.cat(parts, 1).numpy(force=True)
+
+    def _adjoint(self, sinograms: Array) -> Array:
+        values, pixels = self._tensor(sinograms)[..., None], self.geometry.pixels
+        both = values.new_zeros(len(values), 2, pixels, pixels + 2 * _BORDER)
+        for views, pixel, first, second in self._crossings(len(values)):
+            for at, length in (pixel, first), (pixel + 1, second):
+                both.flatten(1).index_add_(1, at.flatten(), (values[:, views] * length).flatten(1))
+        upright, transposed = both[..., _BORDER:-_BORDER].unbind(1)
+        return (upright + transposed.mT).numpy(force=True)
+
+    def _fbp(self, sinograms: Array, filter_name: Filter, cutoff: float) -> Array:
+        g = self.geometry
+        response = self._tensor(filter_response(g, filter_name, cutoff))
+        spectrum = torch.fft.rfft(self._tensor(sinograms * ray_weights(g)), 2 * (len(response) - 1))
+        filtered = torch.fft.irfft(spectrum * response)[..., : g.channels]
+        filtered = filtered.transpose(0, 1)[:, :, None]  # view, slice, 1, channel
+        angles = self._tensor(g.angles.astype(np.float32))[:, None, None]
+        x = self._tensor(self._grid())
+        y = -x[:, None]
+        images = x.new_zeros(len(sinograms), g.pixels, g.pixels)
+        for views in self._chunks(images.numel()):
+            cos, sin = angles[views].cos(), angles[views].sin()
+            zoom = 1 / (1 + (y * cos - x * sin) * g.divergence * g.axis_channel_mm).clamp(min=1e-3)
+            at = ((x * cos + y * sin) * zoom + g.axis_offset) * (2 / g.channels)
+            points = torch.stack([at, torch.zeros_like(at)], -1)
+            samples = F.grid_sample(filtered[views], points, align_corners=False)
+            images += (samples * zoom[:, None] ** 2).sum(0)
+        return images.numpy(force=True)

@@ -1,1 +1,0 @@
-"""Where the slices of a study come from: one file a source."""

@@ -1,0 +1,1 @@
+"""The kinds of input that the runner takes its slices from."""

@@ -1,0 +1,252 @@
+"""A study's config. workflow/schemas/config.schema.yaml is generated from these classes."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    PositiveFloat,
+    ValidationError,
+    model_validator,
+)
+from ruamel.yaml import YAML, YAMLError
+
+from frequencyct.methods.base import Budget
+from frequencyct.scan import InputError
+from frequencyct.study.datasets.base import NAME, Site, Strict
+from frequencyct.study.datasets.kinds import AnyDataset
+
+Name = Annotated[str, Field(pattern=f"^{NAME}$")]
+Dose = Annotated[float, Field(gt=0, le=1)]
+Label = Annotated[str, Field(pattern=r"^\w[^\n\r]{0,59}$")]
+"""It starts with a letter or a digit, so that no spreadsheet takes it for a formula."""
+
+
+def read_yaml(path: Path) -> Any:
+    """Unlike Snakemake's reader, this one refuses a key that is given twice."""
+    try:
+        return YAML(typ="safe", pure=True).load(path.read_bytes())
+    except (OSError, YAMLError) as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def _inline(value: object) -> object:
+    return read_yaml(Path(value)) if isinstance(value, str) else value
+
+
+def _not_zero(contrast: float) -> float:
+    if not contrast:
+        raise ValueError("a lesion needs some contrast")
+    return contrast
+
+
+class MethodEntry(Strict):
+    """A row of the tables."""
+
+    method: str | None = None
+    """A built-in method or `module:Class`. By default, the entry's own name."""
+    label: Label | None = None
+    doses: Literal["main", "all"] = "main"
+    budget: Budget | None = None
+    """By default, the study's."""
+    settings: dict[str, Any] = {}
+    """These override the tuned settings and the budget."""
+    tune_each_dose: bool = False
+    """For a filter whose strength does not follow the noise by itself."""
+    longer: bool = True
+    """Whether it also runs at the `convergence` factors."""
+    datasets: tuple[Name, ...] | None = None
+    """By default, all of them."""
+
+
+_Entry = Annotated[
+    MethodEntry,
+    BeforeValidator(lambda entry: {} if entry is None else entry, MethodEntry | None),
+]
+
+
+class Ablation(Strict):
+    """A row of `methods`, with some settings changed."""
+
+    of: Name = "frequencyct"
+    label: Label
+    settings: dict[str, Any]
+    sweep: str | None = None
+    """The setting that this is a point on the sweep of."""
+
+
+class External(Strict):
+    """Images that other software made from the study's scan files."""
+
+    folder: Path
+    """Laid out like the study's `scans/`, each file holding `/image` in the reference's units."""
+    label: Label | None = None
+    doses: Literal["main", "all"] = "main"
+
+
+class Hypothesis(Strict):
+    """A related system's claim that one variant has a higher PSNR than another."""
+
+    system: Label
+    claim: Annotated[str, Field(pattern=r"^\w[^\n\r]{0,199}$")]
+    first: Name
+    second: Name
+    patients: tuple[str, ...] = ()
+    """By default, all test patients of the main data set."""
+
+
+class Experiments(Strict):
+    cameraman_photons: tuple[PositiveFloat, ...] = ()
+    """PARM against Noise2Void on a photograph, at each of these mean counts."""
+    cameraman_draws: int = Field(default=3, ge=1, le=100)
+    spectra: bool = False
+    """SCoRe's samples against raw ones. It needs `score` under `methods`."""
+
+
+class Probe(Strict):
+    """Extra scans of a few cases, for a few methods."""
+
+    methods: tuple[Name, ...] = ()
+    """Rows of `methods`, besides `fbp`. With any, the results are part of the paper."""
+    cases: tuple[Name, ...] = ()
+    """Test cases of the main data set. By default, the first three."""
+
+
+class Lesion(Strict):
+    diameter_mm: float = Field(default=5.0, ge=1, le=40)
+    contrast_hu: Annotated[float, Field(ge=-1000, le=1000), AfterValidator(_not_zero)] = -15.0
+
+
+class Tasks(Probe):
+    """Lesion detectability, noise spectra, resolution and HU accuracy."""
+
+    lesion: Lesion = Lesion()
+    draws: int = Field(default=3, ge=2, le=100)
+    """Of each case, in each of two layouts of lesions."""
+    phantom_draws: int = Field(default=6, ge=2, le=100)
+    phantom_pixels: int = Field(default=512, ge=64, le=2048)
+
+
+class Convergence(Strict):
+    factors: tuple[Annotated[int, Field(ge=2)], ...] = ()
+    """Every learned method is also run on one slice at these multiples of its steps."""
+    zero_step: bool = False
+    """Whether every learned method is also run untrained."""
+
+
+class Tuning(Strict):
+    file: Path | None = Path("config/tuned.yaml")
+    """The settings that tuning chose. Null leaves every method at its defaults."""
+    cases: tuple[Name, ...] = ()
+    """Of the main data set. By default, the first two of its `tune` split."""
+    trials: int = Field(default=5, ge=1)
+
+
+class Region(Strict):
+    """A square in an image, in fractions of its side, measured from the top left."""
+
+    row: float = Field(ge=0, le=1)
+    column: float = Field(ge=0, le=1)
+    size: float = Field(default=0.05, gt=0, le=1)
+
+
+class Regions(Strict):
+    """Where SNR, CNR and the noise power spectrum are measured."""
+
+    signal: Region
+    background: Region
+
+
+class Resources(Strict):
+    threads: int = Field(default=1, ge=1)
+    """Of one fitting job. Many one-thread jobs finish sooner than a few wide ones."""
+    jobs_per_gpu: int = Field(default=1, ge=1)
+    train_minutes: int = Field(default=10, ge=1)
+    """These four are what a job first asks a scheduler for. Each retry doubles them."""
+    train_mem_mb: int = Field(default=1500, ge=1)
+    denoise_minutes: int = Field(default=10, ge=1)
+    denoise_mem_mb: int = Field(default=1500, ge=1)
+    device: Literal["auto", "cpu", "cuda"] = "auto"
+    """Of the jobs that fit a network. `auto` uses this machine's GPUs if it has any."""
+
+
+class Study(Site):
+    """A frequencyct study."""
+
+    study: Name
+    """Its results go to `results/STUDY`."""
+    results: Path = Path("results")
+    seed: int = 0
+    budget: Budget = "quick"
+    doses: tuple[Dose, ...] = (0.25, 0.1, 0.05, 0.025)
+    main_dose: Dose = 0.1
+    draws: int = Field(default=1, ge=1, le=1000)
+    """Noise draws of every simulated scan."""
+    datasets: dict[Name, AnyDataset] = Field(min_length=1)
+    """The first is the main one: tuning, ablations and the verdicts use it."""
+    methods: dict[Name, _Entry]
+    ablations: Annotated[
+        dict[Name, Ablation],
+        BeforeValidator(_inline, json_schema_input_type=dict[Name, Ablation] | str),
+    ] = {}
+    """Or the path of a file that holds them."""
+    external: dict[Name, External] = {}
+    hypotheses: tuple[Hypothesis, ...] = ()
+    experiments: Experiments = Experiments()
+    tasks: Tasks = Tasks()
+    robustness: Probe = Probe()
+    convergence: Convergence = Convergence()
+    tuning: Tuning = Tuning()
+    regions: dict[str, Regions | None] = {}
+    """By `DATASET` or `DATASET/CASE`. Without any, two flat squares are found in the image."""
+    keep_scans: bool = True
+    """Whether the noisy sinograms stay on disk once every method has used them."""
+    resources: Resources = Resources()
+    tolerance_db: PositiveFloat = 0.3
+    """For the `compare` target."""
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.main_dose not in self.doses or len(set(self.doses)) < len(self.doses):
+            raise ValueError("doses must all differ, and main_dose must be one of them")
+        if self.study in ("reference", "redrawn"):
+            raise ValueError(f"study: the name {self.study!r} is kept for the committed results")
+        if missing := [name for name in ("fbp", "frequencyct") if name not in self.methods]:
+            raise ValueError(f"methods: every study needs {' and '.join(missing)}")
+        for name, ablation in self.ablations.items():
+            if ablation.of not in self.methods:
+                raise ValueError(f"ablations.{name}.of: {ablation.of!r} is not under methods")
+        for name, entry in self.methods.items():
+            if unknown := set(entry.datasets or ()) - set(self.datasets):
+                raise ValueError(f"methods.{name}.datasets: there is no {min(unknown)!r}")
+            if entry.datasets is not None and name in ("fbp", "frequencyct"):
+                raise ValueError(f"methods.{name}.datasets: {name} runs on every data set")
+        for key, probe in ("tasks", self.tasks), ("robustness", self.robustness):
+            if unknown := set(probe.methods) - set(self.methods):
+                raise ValueError(f"{key}.methods: {min(unknown)!r} is not under methods")
+        if self.experiments.spectra and "score" not in self.methods:
+            raise ValueError("experiments.spectra: score is not under methods")
+        for key in self.regions:
+            if key.partition("/")[0] not in self.datasets:
+                raise ValueError(f"regions: {key!r} does not start with one of the datasets")
+        return self
+
+    @property
+    def folder(self) -> Path:
+        return self.results.expanduser() / self.study
+
+
+def load_study(config: Mapping[str, Any]) -> Study:
+    """The config, checked. The error names every key that is wrong."""
+    try:
+        return Study.model_validate(config)
+    except ValidationError as error:
+        reasons = {"extra_forbidden": "unknown key"}
+        problems = [
+            f"  {'.'.join(map(str, e['loc'])) or 'config'}: {reasons.get(e['type'], e['msg'])}"
+            for e in error.errors()
+        ]
+        raise InputError("\n".join(["the config is not valid:", *problems])) from None

@@ -1,0 +1,1 @@
+"""The data sets that a study can use, with one module for each kind."""

@@ -1,0 +1,227 @@
+"""A user's own images or projections, listed in a table.
+
+Paths can hold patients' names. So they stay in that table: a case gets a pseudonym, the workflow
+is told of no input file, and a message names the table's line in place of the path.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+from zipfile import BadZipFile, ZipFile
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, Field
+
+from frequencyct.io.limits import MAX_FILES, check_size
+from frequencyct.physics.geometry import Array
+from frequencyct.scan import InputError, derive_seed
+from frequencyct.study.datasets import columns
+from frequencyct.study.datasets.base import (
+    Case,
+    Credit,
+    Dataset,
+    NoiseOrigin,
+    Prepared,
+    Site,
+    Split,
+    from_full_dose,
+)
+from frequencyct.study.datasets.pairs import from_low_dose
+from frequencyct.study.datasets.selection import Neighbours, Slices, choose_slices
+from frequencyct.study.datasets.user_tables import read_table
+
+if TYPE_CHECKING:
+    from frequencyct.pipeline.sources.opening import Source
+
+
+class ScanRow(BaseModel):
+    # A misspelt column would be silently lost, since all but one may be left out.
+    model_config = ConfigDict(extra="forbid", hide_input_in_errors=True)
+
+    path: Path
+    series: columns.SeriesChoice | None = None
+    geometry: Path | None = None
+    reference: Path | None = None
+    reference_series: columns.SeriesChoice | None = None
+    patient: columns.Text | None = None
+    split: Annotated[Split, columns.AnyCase] = "test"
+    notes: str = ""
+
+    def paths(self) -> dict[str, Path]:
+        return {name: value for name, value in self if isinstance(value, Path)}
+
+
+class OwnFiles(Dataset):
+    """One scan a row. Paths are relative to the table."""
+
+    source: Literal["files"]
+    table: Path
+    noise: NoiseOrigin
+    """`simulated` from full-dose images, `supplied` in low-dose images, or `measured`."""
+    dose: float | None = Field(None, gt=0, le=1)
+    """Of supplied or measured scans, as a fraction of the full dose."""
+    slices: Slices = 4
+    neighbours: Neighbours = 0
+    pseudonym: str = Field("case", pattern=r"^[A-Za-z][A-Za-z0-9_]{0,29}$")
+    """Patients are called case-01, case-02... in the order of the table."""
+
+    def noise_origin(self) -> NoiseOrigin:
+        return self.noise
+
+    def credits(self) -> list[Credit]:
+        return [Credit("The study's own scans", "not public", "none")]
+
+    def cases(self, site: Site) -> list[Case]:
+        if self.noise == "simulated" and self.dose:
+            raise InputError(f"{self.table}: simulated noise takes the study's doses, not a dose")
+        groups: dict[object, list[int]] = {}
+        for line, row in self._rows.items():
+            groups.setdefault(row.patient.casefold() if row.patient else line, []).append(line)
+        cases = []
+        for number, lines in enumerate(groups.values(), 1):
+            patient, split = f"{self.pseudonym}-{number:02d}", self._rows[lines[0]].split
+            for place, line in enumerate(lines, 1):
+                with self._unnamed(line):
+                    if self._rows[line].split != split:
+                        raise InputError(f"its patient is in another split on line {lines[0]}")
+                    spec = {"row": list(self._rows).index(line), "files": self._stamp(line)}
+                name = patient if len(lines) == 1 else f"{patient}-{place}"
+                cases.append(Case(name, patient, split, self.neighbours > 0, self.dose, spec))
+        return cases
+
+    def prepare(self, case: Case, site: Site) -> Prepared:
+        from frequencyct.pipeline.sources.opening import embed, open_input
+
+        line, row = list(self._rows.items())[case.spec["row"]]
+        with self._unnamed(line):
+            source = open_input(row.path, row.series, row.geometry)
+            if self.neighbours and len(source) < 2:
+                raise InputError("it has one slice, so the data set needs `neighbours: 0`")
+            scored, numbers = map(tuple, choose_slices(len(source), self.slices, self.neighbours))
+            if source.volume is None:
+                return self._from_projections(source, row, numbers, scored)
+            hu = _hu(source, numbers)
+            if self.noise == "simulated":
+                # The grid covers the corners, and the detector grows with it at the same pitch.
+                grid = embed(hu)
+                channels = round(site.protocol.channels * grid.shape[-1] / max(source.shape))
+                protocol = site.protocol.model_copy(update={"channels": channels})
+                wider = site.model_copy(update={"protocol": protocol})
+                prepared = from_full_dose(grid, source.pixel_mm, wider, numbers, scored)
+                return prepared._replace(field_of_view=source.shape)
+            full = None
+            if row.reference:
+                twin = open_input(row.reference, row.reference_series)
+                _check_pair(source, twin)
+                full = _hu(twin, numbers)
+            return from_low_dose(hu, full, source.pixel_mm, numbers, scored)
+
+    def _from_projections(
+        self, source: "Source", row: ScanRow, numbers: tuple[int, ...], scored: tuple[int, ...]
+    ) -> Prepared:
+        from frequencyct.pipeline.sources.opening import open_input
+
+        if self.noise == "simulated":
+            raise InputError("noise is simulated from images, and this holds projections")
+        scan = replace(source.scan(numbers), numbers=numbers)
+        if scan.noise is None:
+            raise InputError("it is a noise-free scan")
+        if row.reference is None:
+            return Prepared(scan, None, scored)
+        twin = open_input(row.reference, row.reference_series, row.geometry)
+        _check_pair(source, twin)
+        full = twin.scan(numbers)
+        return Prepared(scan, scan.in_units(full.reconstruction()), scored)
+
+    @cached_property
+    def _rows(self) -> dict[int, ScanRow]:
+        rows, seen = {}, dict[object, int]()
+        for line, row in read_table(self.table, ScanRow).items():
+            beside = {k: self.table.parent / v.expanduser() for k, v in row.paths().items()}
+            row = row.model_copy(update={name: path.resolve() for name, path in beside.items()})
+            if row.reference_series and not row.reference:
+                row = row.model_copy(update={"reference": row.path})
+            fault = None
+            if (first := seen.setdefault((row.path, row.series), line)) != line:
+                fault = f"the same scan is on line {first}"
+            elif row.reference and self.noise == "simulated":
+                fault = "with simulated noise, the scan is its own reference"
+            elif (row.reference, row.reference_series) == (row.path, row.series):
+                fault = "the reference is the scan itself"
+            if fault:
+                raise InputError(f"{self.table}, line {line}: {fault}")
+            rows[line] = row
+        return rows
+
+    def _stamp(self, line: int) -> str:
+        """Changes when the row or one of its files does, and gives away neither."""
+        from frequencyct.io.projections.geometry_file import read_setup
+
+        row, facts = self._rows[line], []
+        paths = list(row.paths().values())
+        if row.geometry:
+            paths += [value for _, value in read_setup(row.geometry) if isinstance(value, Path)]
+        for path in paths:
+            if not path.exists():
+                raise InputError(f"{path}: no such file or folder")
+            for file in _files(path):
+                facts.append((file.stat().st_size, file.stat().st_mtime_ns, file.name))
+        return f"{derive_seed(row.series, row.reference_series, sorted(facts)):016x}"
+
+    @contextmanager
+    def _unnamed(self, line: int) -> Iterator[None]:
+        try:
+            yield
+        except (InputError, OSError) as error:
+            cause = _redact(str(error), self._rows[line])
+            raise InputError(f"{self.table}, line {line}: {cause}") from None
+
+
+def _files(path: Path) -> Iterator[Path]:
+    for count, file in enumerate(path.rglob("*") if path.is_dir() else [path], 1):
+        check_size(path, "files", count, MAX_FILES)
+        if file.is_file():
+            yield file
+
+
+def _redact(message: str, row: ScanRow) -> str:
+    """Put the name of a column in place of every path that it leads to."""
+    words: dict[str, str] = {}
+    for column, path in reversed(row.paths().items()):
+        inside = list(path.rglob("*")) if path.is_dir() else []
+        words |= dict.fromkeys(map(str, inside), f"a file in its {column}")
+        words[str(path)] = f"its {column}"
+        with suppress(OSError, BadZipFile), ZipFile(path) as archive:
+            for name in archive.namelist():
+                words[f"{path}: {name!r}"] = f"a file in its {column}"
+    for secret in sorted(words, key=len, reverse=True):
+        message = message.replace(secret, words[secret])
+    place, _, cause = message.partition(": ")
+    return f"a file that its geometry names: {cause}" if Path(place).is_absolute() else message
+
+
+def _hu(source: "Source", numbers: tuple[int, ...]) -> Array:
+    from frequencyct.pipeline.sources.base import ImageSource
+
+    assert isinstance(source, ImageSource)
+    return source.marked(numbers)
+
+
+def _check_pair(source: "Source", twin: "Source") -> None:
+    if (source.volume is None) != (twin.volume is None):
+        raise InputError("a scan and its reference must both be images, or both projections")
+    sizes = [(len(each), *each.shape, round(each.pixel_mm, 3)) for each in (source, twin)]
+    if sizes[0] != sizes[1]:
+        raise InputError(
+            f"the scan has (slices, rows, columns, mm) {sizes[0]}, but its reference {sizes[1]}"
+        )
+    if source.volume and twin.volume:
+        try:
+            places = source.volume.affine(), twin.volume.affine()
+        except InputError:  # Unevenly spaced slices have no affine.
+            return
+        if not np.allclose(*places, atol=0.05):
+            raise InputError("the scan and its reference differ in position or orientation")

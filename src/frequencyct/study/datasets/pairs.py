@@ -1,0 +1,27 @@
+"""Cases whose noise comes with their images."""
+
+from frequencyct.physics.geometry import Array
+from frequencyct.study.datasets.base import Prepared
+
+
+def from_low_dose(
+    low: Array,
+    full: Array | None,
+    pixel_mm: float,
+    numbers: tuple[int, ...],
+    scored: tuple[int, ...],
+) -> Prepared:
+    """From low-dose images in HU and, if there are any, the full-dose images of the same slices."""
+    from frequencyct.pipeline.sources.opening import embed, scan_from_images
+
+    reference = None if full is None else embed(full)
+    _, rows, columns = low.shape
+    return Prepared(scan_from_images(low, pixel_mm, numbers), reference, scored, (rows, columns))
+
+
+def scale_dose(low: Array, full: Array, dose: float, wanted: float) -> Array:
+    """Images at the wanted dose: added noise has a variance in proportion to 1 / dose - 1.
+
+    This is how SSWL-IDN makes 5% images from quarter-dose ones.
+    """
+    return full + ((1 / wanted - 1) / (1 / dose - 1)) ** 0.5 * (low - full)

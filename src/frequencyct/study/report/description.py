@@ -1,0 +1,85 @@
+"""What the tables and the paper say of a study besides its scores: study.json."""
+
+from typing import Any
+
+from frequencyct.pipeline.simulate import simulator
+from frequencyct.study.plan import Plan
+from frequencyct.study.variants import Variant
+
+
+def _variant(plan: Plan, variant: Variant) -> dict[str, Any]:
+    method, study = variant.method, plan.study
+    settings = variant.settings(study.main_dose)
+    ablation = study.ablations.get(variant.name.removeprefix(f"{variant.row}."))
+    regime = method.regime
+    if regime == "dataset" and not plan.split(plan.main, "train"):
+        regime = "scan"
+    return {
+        "kind": variant.kind,
+        "row": variant.row,
+        "label": variant.label,
+        "summary": (method.__doc__ or "").strip().partition("\n")[0],
+        "citation": method.citation,
+        # A second row of a method is not one of the paper's baselines.
+        "role": method.role if variant.row == method.name else "peer",
+        "domain": method(method.configure(settings=settings)).domain,
+        "regime": regime,
+        "uses_noise_model": method.uses_noise_model,
+        "learned": method.learned(),
+        "budget": variant.budget,
+        "trials": min(len(method.search), study.tuning.trials) if variant.tuned else 0,
+        "settings": settings,
+        "settings_by_dose": {dose: dict(chosen) for dose, chosen in variant.tuned.items()},
+        "changes": ablation.settings if ablation and variant.kind == "ablation" else {},
+        "factor": variant.factor,
+        "sweep": variant.sweep,
+        "skipped": plan.skipped.get(variant.name),
+    }
+
+
+def _external(name: str, label: str | None) -> dict[str, Any]:
+    return {
+        "kind": "method",
+        "row": name,
+        "label": label or name,
+        "summary": "Images made by other software from this study's scan files.",
+        "citation": "",
+        "role": "external",
+        "learned": False,
+        "budget": "external",
+        "skipped": None,
+    }
+
+
+def describe(plan: Plan) -> dict[str, Any]:
+    study = plan.study
+    datasets = {
+        name: {
+            "noise": data.noise_origin(),
+            "missing": plan.missing.get(name),
+            "credits": [credit._asdict() for credit in data.credits()],
+            "patients": {
+                split: sorted(
+                    {c.patient for c in plan.cases.get(name, {}).values() if c.split == split}
+                )
+                for split in ("train", "tune", "test")
+            },
+        }
+        for name, data in study.datasets.items()
+    }
+    variants = {name: _variant(plan, v) for name, v in plan.variants.items() if v.kind != "trial"}
+    return {
+        **study.model_dump(
+            mode="json",
+            include={"study", "seed", "budget", "doses", "main_dose", "draws", "protocol"},
+        ),
+        "simulator": simulator(),
+        "tasks": study.tasks.model_dump(),
+        "robustness": study.robustness.model_dump(),
+        "hypotheses": [claim.model_dump() for claim in study.hypotheses],
+        "experiments": bool(study.experiments.cameraman_photons or study.experiments.spectra),
+        "main": plan.main,
+        "datasets": datasets,
+        "variants": variants
+        | {name: _external(name, e.label) for name, e in study.external.items()},
+    }

@@ -1,0 +1,58 @@
+"""Which cases the figures show, and the files that each figure needs."""
+
+from typing import Any
+
+from frequencyct.study.plan import Comparison, Plan
+
+
+def _shown(plan: Plan, dataset: str) -> list[str]:
+    """The test cases that have regions of their own in the config, or else the first."""
+    cases = plan.split(dataset, "test")
+    return [case for case in cases if f"{dataset}/{case}" in plan.study.regions] or cases[:1]
+
+
+def first_cases(plan: Plan) -> list[tuple[str, str]]:
+    """One of each data set."""
+    return [(dataset, case) for dataset in plan.cases for case in _shown(plan, dataset)[:1]]
+
+
+def _example(plan: Plan, dataset: str, case: str, rows: list[str]) -> dict[str, Any]:
+    acquisition, study = plan.main_acquisition(dataset), plan.study
+    ran = [
+        row
+        for row in rows
+        if case in plan.comparisons.get(Comparison(dataset, acquisition, row), ())
+    ]
+    labels = {name: entry.label or name for name, entry in study.external.items()}
+    return {
+        "dataset": dataset,
+        "case": case,
+        "noise": study.datasets[dataset].noise_origin(),
+        "dose": plan.dose(dataset, case, acquisition),
+        "budget": study.budget,
+        "files": {
+            "scan": str(plan.scan(dataset, case, acquisition)),
+            "source": str(plan.case_file(dataset, case, "prepared.h5")),
+            "reference": str(plan.case_file(dataset, case, "reference.h5")),
+        },
+        "images": {row: str(plan.image(dataset, case, acquisition, row)) for row in ran},
+        "labels": {row: labels.get(row) or plan.variants[row].label for row in ran},
+        "regions": plan.regions(dataset, case),
+    }
+
+
+def examples(plan: Plan, figure: str) -> list[dict[str, Any]]:
+    """The arguments of `plots.example.Example`, for each page of a figure."""
+    if figure in ("figure6", "figure7"):
+        rows = [*plan.study.methods, *plan.study.external]
+        return [_example(plan, d, case, rows) for d in plan.cases for case in _shown(plan, d)]
+    rows = ["fbp", "frequencyct"] if figure == "figure4" else []
+    return [_example(plan, *first_cases(plan)[0], rows)]
+
+
+def files_of(shown: list[dict[str, Any]]) -> list[str]:
+    return [
+        path
+        for example in shown
+        for path in [*example["files"].values(), *example["images"].values()]
+    ]

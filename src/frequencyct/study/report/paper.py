@@ -1,0 +1,36 @@
+"""Typesetting the paper."""
+
+import json
+import shutil
+import tempfile
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import typst
+
+from frequencyct.io.atomic import atomic
+from frequencyct.study.report.facts import facts
+from frequencyct.study.report.results import Results
+
+
+def typeset(
+    sources: Sequence[Path], pages: Mapping[str, int], hypotheses: Sequence[Path], pdf: Path
+) -> None:
+    """`pages` names the study's figures and their lengths. Typst reads only beside the PDF.
+
+    `hypotheses` is the table of the related systems' claims, if there is one.
+    """
+    folder = pdf.parent
+    values = {"facts": json.dumps(facts(Results(folder))), "pages": json.dumps(pages)}
+    if hypotheses:
+        values["hypotheses"] = hypotheses[0].read_text(encoding="utf-8")
+    with tempfile.TemporaryDirectory(prefix=".paper-", dir=folder) as copy, atomic(pdf) as scratch:
+        for source in sources:
+            shutil.copy(source, copy)
+        typst.compile(
+            Path(copy, "paper.typ"),
+            output=scratch,
+            root=folder,
+            ignore_system_fonts=True,
+            sys_inputs=values,
+        )

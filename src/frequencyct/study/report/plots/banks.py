@@ -1,0 +1,13 @@
+"""FrequencyCT's own pseudo-samples, for the figures that explain it."""
+
+from typing import Any
+
+import torch
+
+from frequencyct.methods.frequencyct.method import Banks, FrequencyCtSettings, make_banks
+from frequencyct.scan import Scan
+
+
+def example_banks(scan: Scan, recipe: dict[str, Any], **changes: Any) -> Banks:
+    settings = FrequencyCtSettings(**recipe["settings"] | changes)
+    return make_banks(scan, settings, torch.Generator().manual_seed(recipe["seed"]))

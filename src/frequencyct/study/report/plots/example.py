@@ -1,0 +1,90 @@
+"""The slice that a figure shows."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.patches import Rectangle
+from scipy.ndimage import gaussian_filter
+
+from frequencyct.evaluation.metrics import SOFT_WINDOW, window_name
+from frequencyct.evaluation.regions import Square
+from frequencyct.io.scanfile import read_scan
+from frequencyct.physics.geometry import Array
+from frequencyct.scan import Scan
+from frequencyct.study.report.tables import NOISE
+from frequencyct.study.stages.case_files import Reference, read_images, read_reference
+
+
+@dataclass
+class Example:
+    """The first scored slice of a case, from the files that the workflow names."""
+
+    dataset: str
+    case: str
+    noise: str
+    dose: float | None
+    budget: str
+    files: dict[str, str]
+    images: dict[str, str]
+    labels: dict[str, str]
+    regions: dict[str, Any] | None
+
+    @cached_property
+    def known(self) -> Reference:
+        return read_reference(Path(self.files["reference"]))
+
+    @cached_property
+    def scan(self) -> Scan:
+        return read_scan(Path(self.files["scan"]), self.known.indices[:1])
+
+    @property
+    def noisy(self) -> Array:
+        return self.scan.sinogram[0]
+
+    @cached_property
+    def clean(self) -> Array:
+        """The noise-free sinogram, for which a smoothed one stands in unless it was simulated."""
+        if self.noise != "simulated":
+            return gaussian_filter(self.noisy, 1.5)
+        return read_scan(Path(self.files["source"]), self.known.indices[:1]).sinogram[0]
+
+    @property
+    def clean_name(self) -> str:
+        return "Noise-free" if self.noise == "simulated" else "Smoothed"
+
+    @property
+    def reference(self) -> Array | None:
+        return None if self.known.image is None else self.known.image[0]
+
+    def image(self, name: str) -> Array:
+        return read_images(Path(self.images[name]), self.known)[0]
+
+    @property
+    def squares(self) -> list[Square]:
+        return self.known.squares(0, self.regions)
+
+    @cached_property
+    def window(self) -> tuple[float, float]:
+        return (
+            SOFT_WINDOW if self.known.in_hu else (0.0, float(np.quantile(self.image("fbp"), 0.999)))
+        )
+
+    @property
+    def window_name(self) -> str:
+        return window_name(self.window) if self.known.in_hu else f"[0, {self.window[1]:.2g}] /mm"
+
+    @property
+    def title(self) -> str:
+        dose = f", {100 * self.dose:g}% dose" if self.dose else ""
+        return f"{self.dataset}, {self.case}: noise {NOISE[self.noise]}{dose}"
+
+
+def outline(axes: Axes, square: Square, pixels: int, colour: Any) -> None:
+    rows, columns = square.slices(pixels)
+    side = rows.stop - rows.start
+    corner = columns.start - 0.5, rows.start - 0.5
+    axes.add_patch(Rectangle(corner, side, side, fill=False, edgecolor=colour, linewidth=0.8))

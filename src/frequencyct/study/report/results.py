@@ -1,0 +1,66 @@
+"""A study's small tables, from which every table and plot of results is drawn."""
+
+import json
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+_TEXT = (
+    "dataset",
+    "patient",
+    "case",
+    "method",
+    "variant",
+    "kind",
+    "budget",
+    "noise",
+    "window",
+    "of",
+)
+
+
+def read_scores(path: Path) -> pd.DataFrame:
+    """With names kept as text, so that patient 007 is not 7, and method NA is not missing."""
+    return pd.read_csv(path, dtype=dict.fromkeys(_TEXT, str), keep_default_na=False, na_values=[""])
+
+
+class Results:
+    def __init__(self, folder: Path) -> None:
+        self.folder = Path(folder)
+
+    @cached_property
+    def study(self) -> dict[str, Any]:
+        return json.loads((self.folder / "study.json").read_bytes())
+
+    @cached_property
+    def metrics(self) -> pd.DataFrame:
+        return read_scores(self.folder / "metrics.csv")
+
+    @cached_property
+    def costs(self) -> pd.DataFrame:
+        return read_scores(self.folder / "costs.csv")
+
+    @cached_property
+    def variance(self) -> pd.DataFrame:
+        return read_scores(self.folder / "variance.csv")
+
+    @cached_property
+    def tasks(self) -> pd.DataFrame:
+        return read_scores(self.folder / "tasks.csv")
+
+    @cached_property
+    def robustness(self) -> pd.DataFrame:
+        return read_scores(self.folder / "robustness.csv")
+
+    def variants(self, kind: str = "method") -> dict[str, dict[str, Any]]:
+        return {name: v for name, v in self.study["variants"].items() if v["kind"] == kind}
+
+    def label(self, variant: str) -> str:
+        return self.study["variants"][variant]["label"]
+
+    def at_main_dose(self, dataset: str | None = None) -> pd.DataFrame:
+        """One data set's metrics, by default the main one's."""
+        rows = self.metrics[self.metrics["dataset"] == (dataset or self.study["main"])]
+        return rows[(rows["dose"] == self.study["main_dose"]) | (rows["noise"] != "simulated")]

@@ -1,0 +1,1 @@
+"""The work of the workflow's jobs, from preparing a case to scoring its images."""

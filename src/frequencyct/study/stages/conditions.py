@@ -1,0 +1,66 @@
+"""Scans that differ from the protocol's: with lesions, of a test object, or on a flawed scanner."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from frequencyct.evaluation.lesions import Sites
+from frequencyct.io.scanfile import read_scan, write_scan
+from frequencyct.physics.noise.imperfections import with_blur, with_bowtie
+from frequencyct.physics.noise.in_rays import noise_of_sinogram
+from frequencyct.physics.noise.model import NoiseModel
+from frequencyct.physics.phantoms import CYLINDER, TORSO_FIELD_MM, draw_ellipses, project_ellipses
+from frequencyct.physics.projection.backends import projector
+from frequencyct.physics.units import MU_WATER, to_hu
+from frequencyct.pipeline.simulate import Protocol, add_noise, simulator
+from frequencyct.scan import InputError, Scan, derive_seed
+from frequencyct.study.datasets.base import Prepared
+from frequencyct.study.stages.case_files import read_reference
+
+
+def cylinder(protocol: Protocol, pixels: int, slices: int) -> Prepared:
+    """The water phantom with inserts, projected analytically. Its middle slice is scored."""
+    geometry, water = protocol.geometry(pixels, TORSO_FIELD_MM / pixels), protocol.mu_water_per_mm
+    discs = [disc._replace(attenuation=disc.attenuation * water / MU_WATER) for disc in CYLINDER]
+    scan = Scan(
+        np.stack([project_ellipses(discs, geometry)] * slices), geometry, None, mu_water=water
+    )
+    hu = to_hu(draw_ellipses(discs, geometry), water)
+    return Prepared(scan, np.stack([hu] * slices), (slices // 2,))
+
+
+def sites_of(reference: Path, diameter_mm: float) -> Sites:
+    known = read_reference(reference)
+    if known.image is None or not known.in_hu:
+        raise InputError(f"{reference}: lesions need a reference in HU")
+    return Sites(known.image[0], known.pixel_mm, diameter_mm)
+
+
+def under_condition(clean: Scan, condition: str, model: NoiseModel, seed: int) -> Scan:
+    """A noisy scan. The method is told `model`, unless the condition is about what it is told."""
+    if flaw := {"bowtie": with_bowtie, "blur": with_blur}.get(condition):
+        rng = np.random.default_rng(derive_seed(condition, seed))
+        return replace(clean, sinogram=flaw(clean.sinogram, model, rng), noise=model)
+    noisy = add_noise(clean, model, seed)
+    if condition == "estimated":
+        return replace(noisy, noise=noise_of_sinogram(noisy.sinogram))
+    factor = {"half": 0.5, "double": 2.0}.get(condition, 1.0)
+    return replace(noisy, noise=replace(model, photons=factor * model.photons))
+
+
+def acquire_under(source: Path, reference: Path, scan: Path, recipe: Mapping[str, Any]) -> None:
+    """`recipe` is what `Probes.recipe` gives. Lesions run through every slice of a series."""
+    clean = read_scan(source)
+    if lesion := recipe["lesion"]:
+        discs = sites_of(reference, lesion["diameter_mm"]).draw(lesion["layout"])
+        attenuation = discs * lesion["contrast_hu"] / 1000 * (clean.mu_water or MU_WATER)
+        clean = replace(
+            clean, sinogram=clean.sinogram + projector(clean.geometry).forward(attenuation)
+        )
+    noisy = under_condition(
+        clean, recipe["condition"], NoiseModel(**recipe["noise"]), recipe["seed"]
+    )
+    write_scan(scan, [noisy], {**recipe, "simulator": simulator()})

@@ -1,0 +1,93 @@
+"""The related systems' claims that are not about a denoised CT slice."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from skimage.data import camera
+from skimage.metrics import peak_signal_noise_ratio
+
+from frequencyct.methods.noise2void import Noise2Void, Noise2VoidSettings
+from frequencyct.methods.parm import Parm, ParmSettings
+from frequencyct.methods.score import Score, ScoreSettings, cut_off, rapsd, start_time
+from frequencyct.methods.shared.training import seeded
+from frequencyct.physics.geometry import Geometry, even_angles
+from frequencyct.scan import Scan, derive_seed
+from frequencyct.study.stages.case_files import read_labelled
+
+_SAMPLES, _SAMPLING_STEPS = 64, 50
+
+
+def cameraman(
+    photons: float, draw: int, settings: Mapping[str, Any], device: str
+) -> dict[str, Any]:
+    """PARM against Noise2Void, at this mean count a pixel. PSNR's peak is the rate's."""
+    seed = derive_seed("cameraman", photons, draw)
+    rate = camera() * (photons / camera().mean())
+    counts = np.random.default_rng(seed).poisson(rate).astype(np.float32)
+    parm = Parm(ParmSettings(**settings["parm"]), seed, device)
+    ours = parm.rate(parm.fit_counts([counts], [np.ones(counts.shape, bool)]), counts)
+    # Noise2Void takes any array as a sinogram. A half turn keeps it from wrapping the rows, and
+    # the added ten makes all of the picture count as object. At these counts the noise is most of
+    # the range, and a background taken off the picture would leak each hidden pixel.
+    side = len(counts)
+    frame = Scan(
+        counts[None] + 10, Geometry("parallel", even_angles(side, 180), side, 1, side, 1), None
+    )
+    changes = {"domain": "sinogram", "scaling": "range"}
+    void = Noise2Void(Noise2VoidSettings(**settings["noise2void"] | changes), seed, device)
+    theirs = void.apply(void.fit([frame]), frame)[0] - 10
+    first, second = (
+        peak_signal_noise_ratio(rate, x.astype(float), data_range=rate.max())
+        for x in (ours, theirs)
+    )
+    claim = f"Leads Noise2Void on the cameraman at {photons:g} photons a pixel"
+    return _row("PARM", claim, "noise draws", first, second)
+
+
+def spectra(
+    model: Path, cases: Sequence[tuple[Path, Path]], recipe: Mapping[str, Any], device: str
+) -> Iterator[dict[str, Any]]:
+    """SCoRe's samples against raw ones, by their distance in dB to each test case's clean spectrum.
+
+    `cases` are pairs of a scan and its reference, which is put through the model's own scaling.
+    """
+    method = Score(ScoreSettings(**recipe["settings"]), recipe["seed"], device)
+    with seeded(method.seed), torch.no_grad():
+        network: Any = method.network().eval()
+        network.load_state_dict(torch.load(model, map_location=device)["state"])
+        side, last = network.config.sample_size, len(method.scheduler) - 1
+        noise = torch.randn(_SAMPLES, network.config.in_channels, side, side, device=device)
+        raw = method.reverse(network, noise, last, _SAMPLING_STEPS).mean(1, keepdim=True)
+        start = start_time(raw, method.settings.cutoff, method.scheduler.alphas_cumprod)
+        remade = method.regenerate(
+            network, cut_off(raw, method.settings.cutoff), start, _SAMPLING_STEPS
+        )
+    for files in cases:
+        scan = read_labelled(*files)
+        _, offset, scale = method.scaled(scan, 0)
+        both = torch.tensor(np.stack([(scan.reference[0] - offset) / scale, scan.reference[0]]))
+        tiles = F.unfold(both[:, None], side, stride=side).mT.unflatten(2, (side, side))
+        clean = rapsd(tiles[0, tiles[1].mean((1, 2)) > 0.1 * tiles[1].max()])[1]
+        distances = (np.abs(10 * np.log10(rapsd(x)[1] / clean)).mean() for x in (raw, remade))
+        yield _row(
+            "SCoRe",
+            "Its samples are closer to the clean spectrum than raw ones",
+            "test cases",
+            *distances,
+        )
+
+
+def _row(system: str, claim: str, unit: str, first: float, second: float) -> dict[str, Any]:
+    values = {
+        "first_db": float(first),
+        "second_db": float(second),
+        "difference_db": float(first - second),
+    }
+    return {"system": system, "claim": claim, "unit": unit, **values}
+
+
+COLUMNS = ("system", "claim", "unit", "first_db", "second_db", "difference_db")

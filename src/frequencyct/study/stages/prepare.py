@@ -1,0 +1,35 @@
+"""From a data set's files to a case: its scan, and apart from that its reference."""
+
+import json
+from pathlib import Path
+
+from frequencyct.evaluation.regions import find_regions
+from frequencyct.io.atomic import atomic
+from frequencyct.io.scanfile import write_scan
+from frequencyct.pipeline.simulate import simulator
+from frequencyct.study.datasets.base import Prepared
+from frequencyct.study.stages.case_files import Reference, write_reference
+
+
+def write_case(prepared: Prepared, source: Path, reference: Path, scored: Path) -> None:
+    scan, pixels = prepared.scan, prepared.scan.geometry.pixels
+    indices = [scan.numbers.index(number) for number in prepared.scored]
+    in_hu = scan.mu_water is not None
+    clean = None if prepared.reference is None else prepared.reference[indices]
+    shown = scan.take(indices).reconstruction() if clean is None else clean + 1000 * in_hu
+    known = Reference(
+        image=clean,
+        numbers=list(prepared.scored),
+        indices=indices,
+        scan_shape=(len(scan), pixels, pixels),
+        field_of_view=prepared.field_of_view or (pixels, pixels),
+        pixel_mm=scan.geometry.pixel_mm,
+        in_hu=in_hu,
+        window_hu=prepared.window_hu,
+        regions=[[list(square) for square in find_regions(image)] for image in shown],
+    )
+    write_scan(source, [scan], {"simulator": simulator()} if scan.origin == "simulated" else {})
+    with atomic(reference) as scratch:
+        write_reference(scratch, known)
+    with atomic(scored) as scratch:
+        scratch.write_text(json.dumps(indices))

@@ -1,0 +1,121 @@
+"""Measuring a method by what its images are for, and on flawed scanners."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from frequencyct.evaluation.lesions import soft_tissue
+from frequencyct.evaluation.metrics import body_mask, fidelity
+from frequencyct.evaluation.observer import CHANNELS, detectability, held_out_scores, over_sites
+from frequencyct.evaluation.regions import radial_profile
+from frequencyct.evaluation.transfer import deviation_of, repeat_spectrum, transfer_function
+from frequencyct.physics.geometry import Array
+from frequencyct.physics.phantoms import (
+    INSERT_CONTRASTS_HU,
+    INSERT_RADIUS_MM,
+    INSERTS,
+    UNIFORM_RADIUS_MM,
+)
+from frequencyct.scan import InputError
+from frequencyct.study.stages.case_files import read_images, read_reference
+from frequencyct.study.stages.conditions import sites_of
+
+TASK_COLUMNS = ("variant", "measure", "of", "frequency", "value", "low", "high")
+ROBUSTNESS_COLUMNS = ("variant", "condition", "patient", "case", "psnr", "ssim", "window")
+Rows = Iterator[dict[str, Any]]
+
+
+def _read(reference: str, images: Any) -> tuple[Array, Array, float]:
+    """The first scored slice of the reference and of nested lists of results; the pixel size."""
+    known, paths = read_reference(Path(reference)), np.array(images)
+    if known.image is None:
+        raise InputError(f"{reference}: this case has no reference image")
+    stack = np.stack([read_images(Path(path), known)[0] for path in paths.flat])
+    return known.image[0], stack.reshape(*paths.shape, *stack.shape[1:]), known.pixel_mm
+
+
+def _lesions(cases: Sequence[Any], diameter_mm: float, contrast_hu: float) -> Rows:
+    parts = []
+    for reference, own, plain in cases:
+        sites = sites_of(Path(reference), diameter_mm)
+        present, absent = sites.present_and_absent(_read(reference, own)[1])
+        by_fbp = np.subtract(*sites.present_and_absent(_read(reference, plain)[1]))
+        shares = [sites.contrast(x) / contrast_hu for x in (present - absent, absent)]
+        parts.append([sites.channels(present - absent), sites.channels(by_fbp), *shares])
+    ours, fbps, kept, invented = map(np.concatenate, zip(*parts, strict=True))
+    if len(kept) < 3 * CHANNELS:
+        raise InputError(
+            f"tasks: these cases have room for only {len(kept)} lesions in soft tissue; add cases "
+            "or make the lesion smaller"
+        )
+    scores = held_out_scores(ours), held_out_scores(fbps)
+    yield {"measure": "pairs", "value": kept.size}
+    for measure, interval in {
+        "detectability": over_sites(detectability, scores[0]),
+        "ratio": over_sites(lambda a, b: detectability(a) / detectability(b), *scores),
+        "contrast kept": over_sites(np.mean, kept),
+        "false lesions": over_sites(np.mean, invented > 0.5),
+    }.items():
+        yield {"measure": measure, **interval._asdict()}
+
+
+def _curve(measure: str, of: object, frequency: np.ndarray, values: np.ndarray) -> Rows:
+    for at, value in zip(frequency.tolist(), values.tolist(), strict=True):
+        yield {"measure": measure, "of": of, "frequency": at, "value": value}
+
+
+def _noise(background: str, draws: Array, where: np.ndarray, pixel_mm: float) -> Rows:
+    spectrum = repeat_spectrum(draws, where, pixel_mm)
+    yield {"measure": "deviation", "of": background, "value": deviation_of(spectrum, pixel_mm)}
+    yield from _curve("nps", background, *radial_profile(spectrum, pixel_mm))
+
+
+def _cylinder(true: Array, draws: Array, pixel_mm: float) -> Rows:
+    x = (np.arange(len(true)) - (len(true) - 1) / 2) * pixel_mm
+    y, mean = -x[:, None], draws.mean(0)
+    uniform = np.hypot(x, y) < UNIFORM_RADIUS_MM
+    yield from _noise("uniform", draws, uniform, pixel_mm)
+    yield {"measure": "error", "of": 0, "value": float((mean - true)[uniform].mean())}
+    half = round(1.4 * INSERT_RADIUS_MM / pixel_mm)
+    for contrast in INSERT_CONTRASTS_HU:
+        centres = [(at_x, at_y) for hu, at_x, at_y in INSERTS if hu == contrast]
+        core = np.any([np.hypot(x - a, y - b) < 0.6 * INSERT_RADIUS_MM for a, b in centres], 0)
+        yield {"measure": "error", "of": contrast, "value": float((mean - true)[core].mean())}
+        corners = [np.searchsorted(x, [-b, a]) - half for a, b in centres]
+        both = np.stack([mean, true])
+        patches = np.stack([both[:, r : r + 2 * half, c : c + 2 * half] for r, c in corners], 1)
+        yield from _curve("ttf", contrast, *transfer_function(patches[0], patches[1], pixel_mm))
+
+
+def _bias(patients: Sequence[Any]) -> Rows:
+    """The mean over the cases, with the lowest and the highest in place of an interval."""
+    errors = []
+    for true, image, _ in (_read(*files) for files in patients):
+        if (soft := soft_tissue(true, 2)).any():
+            errors.append(float((image - true)[soft].mean()))
+    yield {
+        "measure": "bias",
+        "value": float(np.mean(errors)),
+        "low": min(errors),
+        "high": max(errors),
+    }
+
+
+def measure_tasks(variant: str, files: Mapping[str, Any], lesion: Mapping[str, float]) -> Rows:
+    """`files` is what `Probes.task_files` gives. The first case is the anatomical background."""
+    anatomy, draws, pixel_mm = _read(*files["lesions"][0][:2])
+    for rows in (
+        _lesions(files["lesions"], **lesion),
+        _cylinder(*_read(*files["cylinder"])),
+        _noise("anatomical", draws, body_mask(anatomy), pixel_mm),
+        _bias(files["patients"]),
+    ):
+        yield from ({"variant": variant, **row} for row in rows)
+
+
+def measure_robustness(files: Sequence[tuple[Mapping[str, str], str, str]]) -> Rows:
+    for labels, image, reference in files:
+        known, (true, result, _) = read_reference(Path(reference)), _read(reference, image)
+        yield {**labels, **fidelity(known.crop(result), known.crop(true), known.in_hu)}

@@ -1,0 +1,110 @@
+"""Variants: every method, with settings and a budget, that a study runs."""
+
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Literal
+
+from frequencyct.methods.base import Budget, Method
+from frequencyct.methods.registry import find_method
+from frequencyct.scan import InputError
+from frequencyct.study.config import Study, read_yaml
+
+Kind = Literal["method", "ablation", "zero-step", "longer", "trial"]
+Tuned = Mapping[float, Mapping[str, Any]]
+"""The settings chosen at each dose that was tuned."""
+
+
+@dataclass(frozen=True)
+class Variant:
+    name: str
+    kind: Kind
+    row: str
+    """The entry of `methods` that it is, or derives from."""
+    spec: str
+    """What `find_method` takes."""
+    label: str
+    budget: Budget
+    overrides: Mapping[str, Any]
+    tuned: Tuned
+    all_doses: bool = False
+    factor: int = 1
+    """Multiplies its steps."""
+    sweep: str | None = None
+
+    @cached_property
+    def method(self) -> type[Method[Any]]:
+        return find_method(self.spec)
+
+    def settings(self, dose: float) -> dict[str, Any]:
+        """In full, with those tuned at the nearest dose."""
+        nearest = min(self.tuned, key=lambda tuned: abs(math.log(tuned / dose)), default=None)
+        tuned = None if nearest is None else self.tuned[nearest]
+        settings = self.method.configure(self.budget, self.overrides, tuned).model_dump(mode="json")
+        if self.factor != 1:
+            settings["steps"] *= self.factor
+        return settings
+
+
+def read_tuned(study: Study) -> dict[str, Tuned]:
+    path = study.tuning.file
+    if path is None:
+        return {}
+    tuned = read_yaml(path) or {}
+    try:
+        return {
+            row: {float(dose): dict(settings) for dose, settings in doses.items()}
+            for row, doses in tuned.items()
+        }
+    except (AttributeError, TypeError, ValueError) as error:
+        raise InputError(f"{path}: not a file of METHOD: DOSE: settings ({error})") from None
+
+
+def _derived(main: Variant, study: Study) -> Iterator[Variant]:
+    def variant(suffix: str, kind: Kind, **changes: Any) -> Variant:
+        return replace(main, **{"name": f"{main.name}.{suffix}", "kind": kind, **changes})
+
+    for name, ablation in study.ablations.items():
+        if ablation.of == main.name:
+            changes = dict(label=ablation.label, sweep=ablation.sweep, all_doses=False)
+            yield variant(
+                name, "ablation", overrides={**main.overrides, **ablation.settings}, **changes
+            )
+    if main.method.learned():
+        if study.convergence.zero_step:
+            yield variant("x0", "zero-step", factor=0, all_doses=False)
+        for factor in study.convergence.factors if study.methods[main.name].longer else ():
+            yield variant(f"x{factor}", "longer", factor=factor, all_doses=False)
+    each_dose = study.methods[main.name].tune_each_dose
+    for number, trial in enumerate(main.method.search[: study.tuning.trials], 1):
+        tuned = {study.main_dose: trial}
+        yield variant(f"trial{number}", "trial", tuned=tuned, budget="quick", all_doses=each_dose)
+
+
+def study_variants(study: Study) -> dict[str, Variant]:
+    """By name. An unknown method or setting fails here, before any job starts."""
+    tuned, variants = read_tuned(study), {}
+    for name, entry in study.methods.items():
+        spec = entry.method or name
+        method = find_method(spec)
+        main = Variant(
+            name=name,
+            kind="method",
+            row=name,
+            spec=spec,
+            label=entry.label or (method.label if name == method.name else name),
+            budget=entry.budget or study.budget,
+            overrides=entry.settings,
+            tuned=tuned.get(name) or tuned.get(spec, {}),
+            all_doses=entry.doses == "all",
+        )
+        for variant in main, *_derived(main, study):
+            variant.settings(study.main_dose)
+            if variant.name in variants or variant.name in study.external:
+                raise InputError(f"two variants of the config are both named {variant.name!r}")
+            variants[variant.name] = variant
+    for name in (name for claim in study.hypotheses for name in (claim.first, claim.second)):
+        if name not in variants and name not in study.external:
+            raise InputError(f"hypotheses: {name!r} is neither a method nor a METHOD.ABLATION")
+    return variants

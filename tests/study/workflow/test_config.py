@@ -1,0 +1,106 @@
+import csv
+import json
+from pathlib import Path
+
+import pytest
+import yaml
+from snakemake.utils import validate
+
+from frequencyct import InputError
+from frequencyct.methods.registry import find_method
+from frequencyct.study.config import Study, load_study, read_yaml
+from frequencyct.study.job import free_gpu
+from frequencyct.study.plan import LABELLED_SET, Plan
+from frequencyct.study.probes import Probes
+
+ROOT = Path(__file__).parents[3]
+SCHEMA = ROOT / "workflow/schemas/config.schema.yaml"
+
+
+@pytest.fixture(autouse=True)
+def in_the_checkout(monkeypatch):
+    monkeypatch.chdir(ROOT)
+
+
+def plan(name="tests/study/workflow/tiny.yaml", **changes):
+    return Plan(load_study(read_yaml(Path(name)) | changes))
+
+
+@pytest.mark.parametrize("name", ["config", "sample", "related", "paper"])
+def test_the_shipped_studies_are_valid(name):
+    validate(read_yaml(ROOT / f"config/{name}.yaml"), str(SCHEMA), set_default=False)
+    assert plan(f"config/{name}.yaml").scored()
+
+
+def test_the_schema_is_that_of_the_classes():
+    committed = yaml.safe_load(SCHEMA.read_bytes())
+    del committed["$schema"]
+    assert committed == Study.model_json_schema(), "run scripts/write_schema.py"
+
+
+NEEDED = {"fbp": None, "frequencyct": None}
+
+
+@pytest.mark.parametrize(
+    "changes, cause",
+    [
+        ({"protocol": {"veiws": 9}}, "protocol.veiws: unknown key"),
+        ({"methods": NEEDED | {"bm4d": None}}, "unknown method 'bm4d'"),
+        (
+            {"methods": NEEDED | {"zs-n2n": {"settings": {"step": 1}}}},
+            "bad setting for zs-n2n: step",
+        ),
+        ({"methods": NEEDED | {"zs-n2n": False}}, "methods.zs-n2n"),
+        ({"methods": NEEDED | {"zs-n2n": {"label": "=1+1"}}}, "methods.zs-n2n.label"),
+        ({"methods": {"fbp": None}}, "needs frequencyct"),
+        ({"study": "../elsewhere"}, "study"),
+        ({"study": "reference"}, "committed results"),
+        ({"doses": [10, 25]}, "doses.0"),
+        ({"tasks": {"methods": ["bm3d"]}}, "tasks.methods: 'bm3d' is not under methods"),
+        ({"tasks": {"lesion": {"contrast_hu": 0}}}, "needs some contrast"),
+        ({"robustness": {"cases": ["torso3"]}}, "no test case 'torso3'"),
+        ({"tuning": {"file": None, "cases": ["torso0"]}}, "not in phantom's tune split"),
+    ],
+)
+def test_a_bad_config_is_refused_by_name(changes, cause):
+    with pytest.raises(InputError, match=cause):
+        Probes(plan(**changes)).plan.scored()
+
+
+def test_a_key_given_twice_is_refused(tmp_path):
+    (tmp_path / "twice.yaml").write_text("seed: 1\nseed: 2\n")
+    with pytest.raises(InputError, match='duplicate key "seed"'):
+        read_yaml(tmp_path / "twice.yaml")
+
+
+def test_no_test_patient_trains_or_tunes_anything():
+    sample = plan("config/sample.yaml")
+    patients = {name: case.patient for name, case in sample.cases["sample"].items()}
+    tested = {patients[name] for name in sample.split("sample", "test")}
+    tuned = {
+        patients[case] for trial in sample.scored(trials=True) for case in sample.comparisons[trial]
+    }
+    labelled = {patients[case] for case in sample.group_cases("sample", LABELLED_SET)}
+    assert (len(tested), len(tuned), len(labelled)) == (7, 2, 5)
+    assert not tested & (tuned | labelled)
+
+
+def test_the_tuned_settings_are_the_best_trials_and_the_commands_defaults():
+    tuned = read_yaml(ROOT / "config/tuned.yaml")
+    with (ROOT / "results/reference/trials.csv").open() as file:
+        trials = list(csv.DictReader(file))
+    for name, doses in tuned.items():
+        for dose, settings in doses.items():
+            own = [row for row in trials if (row["method"], float(row["dose"])) == (name, dose)]
+            assert len(own) == 5
+            assert json.loads(max(own, key=lambda row: float(row["psnr"]))["settings"]) == settings
+        assert find_method(name).configure(settings=doses[0.1]) == find_method(name).configure()
+
+
+def test_two_jobs_share_a_gpu_only_if_asked_to(tmp_path):
+    with free_gpu(["3", "5"], 2, tmp_path) as first, free_gpu(["3", "5"], 2, tmp_path) as second:
+        assert (first, second) == ("3", "5")
+        with free_gpu(["3", "5"], 2, tmp_path) as third:
+            assert third == "3"
+    with free_gpu(["3", "5"], 1, tmp_path) as again:
+        assert again == "3"
