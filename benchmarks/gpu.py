@@ -19,8 +19,9 @@ from frequencyct.physics.phantoms import TORSO, TORSO_FIELD_MM, draw_ellipses, p
 from frequencyct.physics.projection.backends import projector
 from frequencyct.physics.projection.torch_backend import TorchProjector
 from frequencyct.physics.units import to_hu
-from frequencyct.pipeline.denoise import Denoiser
+from frequencyct.pipeline.runner import Runner
 from frequencyct.pipeline.simulate import Protocol, add_noise
+from frequencyct.pipeline.sources.scans import HeldScan
 from frequencyct.scan import InputError, Scan
 
 
@@ -39,7 +40,7 @@ def main() -> int:
     parser.add_argument("--compared", type=int, default=24, help="slices also run on the CPU")
     options = parser.parse_args()
     try:
-        fast = Denoiser.named("frequencyct", device=options.device)
+        fast = Runner.named("frequencyct", device=options.device)
     except InputError as error:
         parser.error(str(error))
     device, protocol = fast.device, Protocol()
@@ -51,9 +52,10 @@ def main() -> int:
     def first(count: int) -> Scan:
         return scan.take(list(range(min(count, len(scan)))))
 
-    def psnr(denoiser: Denoiser, part: Scan) -> np.ndarray:
-        results = denoiser.denoise_slices(part)
-        return np.array([windowed(r.image[0], to_hu(phantom), FULL_WINDOW)[0] for r in results])
+    def psnr(runner: Runner, part: Scan) -> np.ndarray:
+        runner.run(HeldScan(part), finished := {})
+        images = (finished[index].image for index in range(len(part)))
+        return np.array([windowed(image, to_hu(phantom), FULL_WINDOW)[0] for image in images])
 
     mismatch = 0.0
     for name, data in ("forward", phantom), ("adjoint", exact), ("fbp", exact):
@@ -66,8 +68,10 @@ def main() -> int:
         [psnr(fast, scan.take([index])) for index in range(min(4, len(batched)))]
     )
     on_cpu = psnr(replace(fast, device="cpu"), first(options.compared))
-    default = [psnr(Denoiser.named(device=name), first(1))[0] for name in (device, "cpu")]
+    default = [psnr(Runner.named(device=name), first(1))[0] for name in (device, "cpu")]
+    repeated = np.abs(psnr(fast, first(options.compared)) - batched).max()
     checks = {
+        "A second run against the first, dB": (repeated, 0),
         "Projector against the CPU's, relative error": (mismatch, 1e-3),
         "Mean PSNR against the CPU's, dB": (abs(batched.mean() - on_cpu.mean()), 0.1),
         "A slice alone against in a batch, dB": (np.abs(alone - batched[: len(alone)]).max(), 0.05),
@@ -82,15 +86,17 @@ def main() -> int:
     for name, (value, limit) in checks.items():
         print(f"{name}: {value:.2g} (at most {limit:g}) {'ok' if value <= limit else 'WRONG'}")
 
-    batch = first(max(fast.slices_at_once(scan), 2))
-    fast.fit_each(batch)
-    one = seconds(lambda: fast.fit_each(first(1)), device)
-    each = seconds(lambda: fast.fit_each(batch), device) / len(batch)
+    method = fast.method(fast.settings, device=device)
+    count = min(max(method.slices_at_once(geometry), 2), len(scan))
+    batch = [scan.take([index]) for index in range(count)]
+    method.fit_each(batch)
+    one = seconds(lambda: method.fit_each(batch[:1]), device)
+    each = seconds(lambda: method.fit_each(batch), device) / len(batch)
     print(
         f"A fit alone takes {one:.3f} s, and {each:.3f} s in a batch of {len(batch)}: "
         f"{one / each:.1f}× (target 10×)"
     )
-    total = seconds(lambda: list(fast.denoise_slices(scan)), device)
+    total = seconds(lambda: fast.run(HeldScan(scan), {}), device)
     print(f"{len(scan)} slices take {total:.1f} s (target 30 s for 300 on an H100)")
     return int(not all(value <= limit for value, limit in checks.values()))
 

@@ -16,7 +16,7 @@ from scipy.ndimage import binary_fill_holes, gaussian_filter
 from frequencyct import denoise, open_input
 from frequencyct.physics.geometry import Array, inscribed_circle
 from frequencyct.physics.noise.model import NoiseModel
-from frequencyct.pipeline.sources.opening import scan_from_line_integrals
+from frequencyct.pipeline.sources.measured import scan_from_line_integrals
 from frequencyct.scan import Scan
 
 WIDTHS = np.geomspace(0.3, 4, 24).tolist()

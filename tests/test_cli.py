@@ -58,7 +58,7 @@ def test_simulate_records_how_and_repeats(tmp_path):
     assert command("simulate", source, output, "--noise-free") == 0
     clean, record = stored(output, "sinogram")
     assert clean.shape == (1, 1440, 720) and record["dose"] is None
-    assert command("simulate", source, output, "--dose", 0.25, "--seed", 3) == 0
+    assert command("simulate", source, output, "--dose", 0.25, "--seed", 3, "--overwrite") == 0
     noisy, record = stored(output, "sinogram")
     assert (record["dose"], record["seed"], record["protocol"]["views"]) == (0.25, 3, 1440)
     assert (noisy - clean)[clean == 0].std() == pytest.approx(250_000**-0.5, rel=0.02)

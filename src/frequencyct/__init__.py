@@ -10,9 +10,9 @@ __version__ = "0.1.0"
 
 _HOMES = {
     "InputError": "scan",
-    "denoise": "pipeline.denoise",
+    "denoise": "pipeline.arrays",
     "denoise_file": "pipeline.files",
-    "denoise_images": "pipeline.denoise_images",
+    "denoise_images": "pipeline.arrays",
     "open_images": "io.images.formats",
     "open_input": "pipeline.sources.opening",
     "read_scan": "io.scanfile",

@@ -38,16 +38,29 @@ def _parser() -> argparse.ArgumentParser:
         sub = commands.add_parser(name, help=summary, description=summary, epilog=_NOTICE)
         sub.add_argument("source", type=Path, metavar="INPUT", help=source)
         sub.add_argument("output", type=Path, metavar="OUTPUT", help=output)
-        sub.add_argument("--seed", type=int, default=0, metavar="N", help="default: 0")
-        sub.add_argument("--series", metavar="N", help="which DICOM series, of several")
-        sub.add_argument("--overwrite", action="store_true", help="replace an unrelated file")
+        sub.add_argument(
+            "--seed",
+            type=int,
+            default=0,
+            metavar="N",
+            help="the seed of the random numbers (default: 0)",
+        )
+        sub.add_argument(
+            "--series", metavar="N", help="the DICOM series to read, where there are several"
+        )
+        sub.add_argument("--overwrite", action="store_true", help="replace output files that exist")
         sub.add_argument("-q", "--quiet", action="store_true", help="show no progress")
         return sub
 
     images = "a DICOM file, folder or zip, or a NIfTI file"
     simulate = command("simulate", "make a low-dose scan of CT images", images, "a scan file, .h5")
     dose = simulate.add_mutually_exclusive_group()
-    dose.add_argument("--dose", type=float, default=0.1, help="of the full dose (default: 0.1)")
+    dose.add_argument(
+        "--dose",
+        type=float,
+        default=0.1,
+        help="the dose, as a fraction of the full dose (default: 0.1)",
+    )
     dose.add_argument(
         "--noise-free", action="store_const", dest="dose", const=None, help="add no noise"
     )
@@ -58,8 +71,18 @@ def _parser() -> argparse.ArgumentParser:
         f"{images}; a scan file; Data Exchange, NXtomo, TIFF, NumPy or MATLAB projections",
         ".h5, .nii, .nii.gz, .tif, .dcm, or a new folder for a DICOM series",
     ).add_argument
-    add("--method", default=argparse.SUPPRESS, metavar="NAME", help="default: dual-domain")
-    add("--budget", choices=("quick", "published"), default="quick", help="default: quick")
+    add(
+        "--method",
+        default=argparse.SUPPRESS,
+        metavar="NAME",
+        help="a name that `frequencyct methods` lists, or module:Class (default: dual-domain)",
+    )
+    add(
+        "--budget",
+        choices=("quick", "published"),
+        default="quick",
+        help="how long a learned method trains (default: quick)",
+    )
     add(
         "--set",
         type=_setting,
@@ -67,20 +90,30 @@ def _parser() -> argparse.ArgumentParser:
         default=[],
         dest="settings",
         metavar="KEY=VALUE",
-        help="a setting of the method",
+        help="change a setting of the method; may be repeated",
     )
-    add("--device", default="auto", metavar="D", help="cpu, cuda, cuda:1... (default: auto)")
+    add(
+        "--device",
+        default="auto",
+        metavar="D",
+        help="cpu, cuda or cuda:N (default: a GPU if one works, or else the CPU)",
+    )
     add("--geometry", type=Path, metavar="FILE", help="a YAML file that describes projections")
     add(
         "--centre",
         "--center",
         type=float,
         metavar="CHANNEL",
-        help="the rotation axis, counted from 0 (default: estimated)",
+        help="the channel of the centre of rotation, counted from 0 (default: estimated)",
     )
-    add("--photons", type=float, metavar="N", help="a ray, in air (default: estimated)")
+    add("--photons", type=float, metavar="N", help="incident photons per ray (default: estimated)")
     add("--sinogram", type=Path, metavar="FILE.h5", help="also write the denoised sinogram")
-    add("--preview", type=Path, metavar="FILE.png", help="also draw before, after and difference")
+    add(
+        "--preview",
+        type=Path,
+        metavar="FILE.png",
+        help="also draw the middle slice before and after, and the difference",
+    )
 
     commands.add_parser("methods", help="list the methods")
     return parser
@@ -127,7 +160,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except BrokenPipeError:  # The reader, such as `head`, has seen enough.
         return 141
     except (frequencyct.InputError, OSError, FloatingPointError, MemoryError) as error:
-        print(f"frequencyct: error: {error}", file=sys.stderr)
+        message = str(error)
+        if isinstance(error, OSError) and error.filename:
+            message = f"{error.filename}: {error.strerror}"
+        print(f"frequencyct: error: {message}", file=sys.stderr)
         return 2 if isinstance(error, frequencyct.InputError) else 1
     except KeyboardInterrupt:
         return 130

@@ -1,22 +1,41 @@
 """The few data types that everything shares."""
 
 import hashlib
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Literal, Self
+from typing import Literal, NamedTuple, Self
 
 import numpy as np
 
-from frequencyct.physics.geometry import Array, Geometry
+from frequencyct.physics.geometry import Array, Geometry, Mask
+from frequencyct.physics.noise.in_rays import noise_of_slices
 from frequencyct.physics.noise.model import NoiseModel
 from frequencyct.physics.projection.backends import projector
-from frequencyct.physics.units import MU_WATER, to_hu
+from frequencyct.physics.units import MU_WATER, to_hu, typical_attenuation
 
 Origin = Literal["simulated", "measured", "image"]
-"""Where a sinogram came from, and so whether its noise model is known, estimated or derived."""
+"""Where a sinogram came from. It is recorded with results, and no method depends on it."""
 
 
 class InputError(ValueError):
     """Something is wrong with what the user supplied. The message names it and the cause."""
+
+
+class Originals(NamedTuple):
+    """Reconstructed images as the user gave them, on their own grid."""
+
+    hu: Array
+    """The stored values (slice, row, column), padding included."""
+    padding: Mask
+    """The pixels that the file declares to be padding."""
+
+    @staticmethod
+    def of(hu: Array) -> "Originals":
+        """Take a stack in HU for which no padding is declared."""
+        return Originals(hu.astype(np.float32), np.zeros(hu.shape, bool))
+
+    def take(self, indices: list[int]) -> "Originals":
+        return Originals(self.hu[indices], self.padding[indices])
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,17 +43,19 @@ class Scan:
     """All that a method may see of some slices. It never holds clean data."""
 
     sinogram: Array
-    """Line integrals (slice, view, channel)."""
+    """The line integrals (slice, view, channel)."""
     geometry: Geometry
     noise: NoiseModel | None
-    """None for a noise-free simulation."""
+    """The noise of each slice. It is None for a noise-free simulation or a denoised sinogram."""
     origin: Origin = "simulated"
     mu_water: float | None = MU_WATER
-    """None where attenuation cannot be given in HU."""
+    """The attenuation of water in 1/mm. It is None where images cannot be given in HU."""
     image: Array | None = None
     """Where there is no raw data, the attenuation (slice, row, column) that was projected."""
     numbers: tuple[int, ...] = ()
     """Each slice's place in its series: adjacent slices differ by one. By default 0, 1, 2..."""
+    originals: Originals | None = None
+    """Where there is no raw data, the images that `image` was made from."""
 
     def __post_init__(self) -> None:
         expected = (self.geometry.views, self.geometry.channels)
@@ -50,23 +71,53 @@ class Scan:
         return len(self.sinogram)
 
     def take(self, indices: list[int]) -> Self:
-        """The scan of these slices only."""
+        """Return the scan of these slices alone."""
         return replace(
             self,
             sinogram=self.sinogram[indices],
+            noise=self.noise and self.noise.take(indices),
             image=None if self.image is None else self.image[indices],
             numbers=tuple(self.numbers[index] for index in indices),
+            originals=self.originals and self.originals.take(indices),
+        )
+
+    @staticmethod
+    def join(slices: "Sequence[Scan]") -> "Scan":
+        """Stack scans of one slice each, which come from the same input."""
+        noises = [scan.noise for scan in slices if scan.noise]
+        images = [scan.image for scan in slices if scan.image is not None]
+        originals = [scan.originals for scan in slices if scan.originals]
+        return replace(
+            slices[0],
+            sinogram=np.concatenate([scan.sinogram for scan in slices]),
+            noise=type(noises[0]).join(noises) if noises else None,
+            image=np.concatenate(images) if images else None,
+            numbers=tuple(number for scan in slices for number in scan.numbers),
+            originals=Originals(*map(np.concatenate, zip(*originals, strict=True)))
+            if originals
+            else None,
         )
 
     def reconstruction(self, device: str = "cpu") -> Array:
-        """The plain attenuation image: ramp-filter FBP, or the image that the scan was made of."""
+        """Return the plain attenuation image: ramp-filter FBP, or the image that was projected."""
         if self.image is not None:
             return self.image
         return projector(self.geometry, device).fbp(self.sinogram)
 
     def in_units(self, attenuation: Array) -> Array:
-        """HU where the scan allows it, and otherwise attenuation in 1/mm."""
+        """Convert attenuation to HU where the scan allows it. Otherwise it stays in 1/mm."""
         return attenuation if self.mu_water is None else to_hu(attenuation, self.mu_water)
+
+    def water(self, image: Array) -> float:
+        """Return the attenuation that stands for water, given a reconstruction of one slice.
+
+        Where water's own is unknown, this is the typical attenuation of the object in the image.
+        """
+        return self.mu_water or typical_attenuation(image)
+
+    def noise_or_estimate(self) -> NoiseModel:
+        """Return the scan's noise model or, if it has none, an estimate from its sinogram."""
+        return self.noise or noise_of_slices(self.sinogram)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -74,7 +125,7 @@ class LabelledScan(Scan):
     """A training patient's scan with its full-dose images. Only supervised methods get one."""
 
     reference: Array
-    """Attenuation (slice, row, column)."""
+    """The full-dose attenuation (slice, row, column)."""
     window_hu: tuple[float, float] | None = None
     """The centre and width of the display window in its DICOM header."""
 
@@ -83,6 +134,6 @@ class LabelledScan(Scan):
 
 
 def derive_seed(*names: object) -> int:
-    """A seed that depends on these names alone, not on order of work, batching or process."""
+    """Return a seed that depends on these names alone, and not on the order or place of work."""
     digest = hashlib.sha256("\0".join(map(str, names)).encode()).digest()
     return int(np.frombuffer(digest, "<u8")[0] >> 1)

@@ -1,6 +1,3 @@
-import os
-from pathlib import Path
-
 import numpy as np
 import pytest
 from pydicom import Dataset, uid
@@ -109,10 +106,3 @@ def refusal(tmp_path, capfd, private):
         return message.replace(str(tmp_path), "")
 
     return refuse
-
-
-@pytest.fixture
-def real_data():
-    if not os.environ.get("FREQUENCYCT_TEST_DATA"):
-        pytest.skip("FREQUENCYCT_TEST_DATA is not set")
-    return Path(os.environ["FREQUENCYCT_TEST_DATA"])

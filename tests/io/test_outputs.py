@@ -10,8 +10,9 @@ from pydicom import dcmread
 
 from frequencyct import denoise_images, open_images, read_scan
 from frequencyct.methods.fbp import Fbp
+from frequencyct.physics.embedding import crop, embed
 from frequencyct.physics.projection.backends import projector
-from frequencyct.pipeline.sources.opening import crop, embed, scan_from_images
+from frequencyct.pipeline.sources.images import HeldImages
 
 
 def test_every_format_returns_the_input_and_names_nobody(tmp_path, series, hu, run, private):
@@ -51,7 +52,7 @@ def test_nifti_keeps_its_geometry_and_loses_its_text(tmp_path, hu, run, private,
     image.header.extensions.append(nibabel.nifti1.Nifti1Extension("comment", b"Surname"))
     nibabel.save(image, tmp_path / "in.NII.GZ")
     for name in "out.nii", "out.nii.gz", "out.nii":
-        result = nibabel.load(run(tmp_path / "in.NII.GZ", tmp_path / name))
+        result = nibabel.load(run(tmp_path / "in.NII.GZ", tmp_path / name, "--overwrite"))
         np.testing.assert_array_equal(result.get_fdata(), hu.T)
         np.testing.assert_array_equal(result.affine, affine)
     private((tmp_path / "out.nii").read_bytes())
@@ -80,8 +81,7 @@ def test_nothing_is_destroyed(tmp_path, series, hu, run, refusal, write_slice):
     (tmp_path / "link.dcm").hardlink_to(first)
     assert "an input" in refusal(first, "--overwrite", output=tmp_path / "link.dcm")
     assert "--overwrite" in refusal(first, output=second)
-    run(first, second, "--overwrite")
-    assert dcmread(run(first, second)).ImageType[0] == "DERIVED"
+    assert dcmread(run(first, second, "--overwrite")).ImageType[0] == "DERIVED"
     assert "need a folder" in refusal(series, output=tmp_path / "one.dcm")
     assert "unknown output format" in refusal(series, output=tmp_path / "a.jpg")
     assert "cannot write" in refusal(series, output=first / "a.h5")
@@ -130,7 +130,7 @@ def test_derived_noise_model_reproduces_the_noise():
     row, column = np.indices((96, 96)) - 47.5
     disc, core = np.hypot(row, column) < 42, np.hypot(row, column) < 35
     rng = np.random.default_rng(0)
-    scan = scan_from_images(np.where(disc, 0, -1000) + rng.normal(0, 30, disc.shape), 3.0)
+    scan = HeldImages(np.where(disc, 0, -1000) + rng.normal(0, 30, disc.shape), 3.0).scan([0])
     noise = projector(scan.geometry).fbp(scan.noise.sample(scan.sinogram, rng) - scan.sinogram)
     assert scan.geometry.views % 8 == 0
     assert crop(scan.in_units(noise), disc.shape)[0][core].std() == pytest.approx(30, rel=0.15)

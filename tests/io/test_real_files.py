@@ -25,6 +25,8 @@ def test_each_awkward_file_gives_its_hu_or_a_cause(real_data):
             continue
         hu = volume.read(range(len(volume)))
         assert cause is None
+        if not row["value_range"]:  # The table gives none for a folder.
+            continue
         assert [hu.min(), hu.max()] == pytest.approx(
             [*map(float, row["value_range"].split(".."))], abs=3
         )

@@ -11,17 +11,22 @@ from frequencyct import denoise, denoise_images
 from frequencyct.methods.dual_domain import method as dual_domain
 from frequencyct.methods.dual_domain.adaptive_filter import AdaptiveFilter
 from frequencyct.methods.dual_domain.consistency import make_consistent
-from frequencyct.methods.dual_domain.layers import noise_layers
 from frequencyct.methods.dual_domain.noise_colour import no_noisier_than
+from frequencyct.methods.dual_domain.routes import route
+from frequencyct.methods.dual_domain.settings import DualDomainSettings
 from frequencyct.physics.geometry import inscribed_circle
+from frequencyct.physics.noise.image_texture import noise_like_image
 from frequencyct.physics.noise.imperfections import with_blur
-from frequencyct.physics.noise.in_images import noise_like_image
 from frequencyct.physics.noise.model import NoiseModel
 from frequencyct.physics.phantoms import TORSO, Ellipse, project_ellipses
 from frequencyct.physics.projection.backends import projector
 from frequencyct.pipeline.simulate import Protocol, add_noise
 
 SHORT = {"steps": 100}
+
+
+def noise_layers(scan, limits, seed):
+    return route(scan, DualDomainSettings(limits=limits), "cpu").layers(2, seed)
 
 
 def rmse(image, hu):
@@ -39,8 +44,8 @@ def test_the_filter_brings_noise_to_its_limit_and_leaves_quiet_rays(limit):
 
 
 def test_a_pairs_errors_are_uncorrelated_in_every_layer(torso):
-    scan, physics = torso[1], projector(torso[1].geometry)
-    first, second = (noise_layers(scan.take([k]), (4, 0.15), 2, physics, k) for k in (0, 1))
+    clean = replace(torso[1].take([0]), sinogram=project_ellipses(TORSO, torso[1].geometry)[None])
+    first, second = (noise_layers(add_noise(clean, clean.noise, k), (4, 0.15), k) for k in (0, 1))
     error = torch.tensor(first.images - second.images)[:, first.body] / 2**0.5
     given, target = dual_domain.recorrupt(error, torch.tensor(first.noise[0][:, first.body]), 0.5)
     for layer in 0, 1:
@@ -65,9 +70,9 @@ def test_drawn_noise_never_exceeds_the_sinograms_own(told, blur):
 
 
 def test_a_drawn_layer_follows_the_scan_when_the_photon_count_is_understated(torso):
-    scan, physics = torso[1].take([0]), projector(torso[1].geometry)
+    scan = torso[1].take([0])
     wrong = replace(scan, noise=NoiseModel(scan.noise.photons / 2))
-    right, told = (noise_layers(x, (1e6,), 2, physics, 0).noise.std() for x in (scan, wrong))
+    right, told = (noise_layers(x, (1e6,), 0).noise.std() for x in (scan, wrong))
     assert told / right < 1.2  # The stated model would give √2.
 
 

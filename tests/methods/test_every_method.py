@@ -1,54 +1,23 @@
-from itertools import pairwise
+from dataclasses import replace
 
 import numpy as np
 import pytest
 import torch
-from safetensors.torch import save_file
+from running import first_image, fitted
 from torch.utils.flop_counter import FlopCounterMode
 
 from frequencyct import InputError, denoise
 from frequencyct.methods.registry import all_methods, find_method
 from frequencyct.methods.shared import training
+from frequencyct.physics.noise.model import NoiseModel
 from frequencyct.physics.phantoms import TORSO, TORSO_FIELD_MM, draw_ellipses, project_ellipses
 from frequencyct.physics.units import to_attenuation
-from frequencyct.pipeline.denoise import Denoiser
 from frequencyct.pipeline.simulate import Protocol, add_noise
-from frequencyct.scan import LabelledScan, Scan
+from frequencyct.scan import Scan
 
 METHODS = all_methods()
 LEARNED = [name for name, method in METHODS.items() if method.learned()]
 DEVICES = ["cpu", "cuda"] if torch.cuda.is_available() else ["cpu"]
-
-
-@pytest.fixture(scope="module")
-def tiny_vgg(tmp_path_factory):
-    """Random weights under VGG's keys, so that no test downloads any."""
-    torch.manual_seed(0)
-    tensors = {}
-    for place, (before, after) in zip((0, 2, 5), pairwise((3, 4, 4, 4)), strict=True):
-        tensors[f"features.{place}.weight"] = torch.randn(after, before, 3, 3)
-        tensors[f"features.{place}.bias"] = torch.ones(after)
-    path = tmp_path_factory.mktemp("vgg") / "model.safetensors"
-    save_file(tensors, path)
-    return str(path)
-
-
-@pytest.fixture
-def make(tiny_vgg):
-    def make(name, budget="quick", device="cpu", seed=0, **settings):
-        if reason := METHODS[name].unavailable():
-            pytest.skip(reason)
-        if name == "sswl-idn":
-            settings |= {"perceptual_model": tiny_vgg, "perceptual_weight": 0.01}
-        return Denoiser.named(name, settings, budget, seed, device)
-
-    return make
-
-
-def fitted(denoiser, scan, clean):
-    if denoiser.method.regime == "supervised":
-        scan = LabelledScan(**vars(scan), reference=np.stack([clean] * len(scan)))
-    return denoiser.fit_shared([scan]) or denoiser.fit_each(scan.take([0]))[0]
 
 
 def rmse(image, hu):
@@ -62,10 +31,8 @@ def test_it_removes_noise_and_keeps_hu(name, device, make, torso):
     settings = {"steps": 100} if name in LEARNED else {}
     if name == "sswl-idn":  # It takes more steps than these to unlearn the window pretext.
         settings["pretext"] = "noisy-as-clean"
-    denoiser = make(name, device=device, **settings)
-    image = denoiser.denoise_slice(
-        scan.take([0]), fitted(denoiser, scan, to_attenuation(hu))
-    ).image[0]
+    runner = make(name, device=device, **settings)
+    image = first_image(runner, scan, fitted(runner, scan, to_attenuation(hu)))
     plain = scan.in_units(scan.reconstruction())[0]
     assert rmse(image, hu) < 0.9 * rmse(plain, hu)
     assert abs((image - hu)[30:66, 20:76].mean()) < 20
@@ -125,10 +92,10 @@ def test_a_diverged_fit_fails_loudly(torso):
 
 
 def test_an_interrupted_fit_resumes_to_the_same_weights(torso, tmp_path, monkeypatch, make):
-    denoiser, checkpoint = make("noise2void", steps=60, batch=2), tmp_path / "checkpoint.pt"
-    whole = denoiser.fit_shared([torso[1]])
+    runner, checkpoint = make("noise2void", steps=60, batch=2), tmp_path / "checkpoint.pt"
+    whole = runner.fit_scans([torso[1]])
     monkeypatch.setattr(training, "CHECKPOINT_SECONDS", 0)
-    loss, steps, stop_at = denoiser.method.loss, [], 55
+    loss, steps, stop_at = runner.method.loss, [], 55
 
     def counted(*arguments):
         steps.append(None)
@@ -136,10 +103,10 @@ def test_an_interrupted_fit_resumes_to_the_same_weights(torso, tmp_path, monkeyp
             raise KeyboardInterrupt
         return loss(*arguments)
 
-    monkeypatch.setattr(denoiser.method, "loss", counted)
+    monkeypatch.setattr(runner.method, "loss", counted)
     with pytest.raises(KeyboardInterrupt):
-        denoiser.fit_shared([torso[1]], checkpoint)
-    resumed = denoiser.fit_shared([torso[1]], checkpoint)
+        runner.fit_scans([torso[1]], checkpoint)
+    resumed = runner.fit_scans([torso[1]], checkpoint)
     assert len(steps) == stop_at + 10
     assert all(torch.equal(whole[key], resumed[key]) for key in whole)
 
@@ -163,11 +130,11 @@ def test_a_request_that_cannot_be_met_says_why(arguments, cause, torso):
 
 def test_a_supervised_model_is_reused_from_its_file(torso, tmp_path, make):
     hu, scan = torso
-    denoiser = make("red-cnn", steps=3)
-    state = fitted(denoiser, scan, to_attenuation(hu))
+    runner = make("red-cnn", steps=3)
+    state = fitted(runner, scan, to_attenuation(hu))
     torch.save({"state": state}, tmp_path / "model.pt")
     reused = denoise(scan.take([0]), "red-cnn", {"weights": tmp_path / "model.pt"}, device="cpu")
-    np.testing.assert_array_equal(reused.image, denoiser.denoise_slice(scan.take([0]), state).image)
+    np.testing.assert_array_equal(reused.image[0], first_image(runner, scan, state))
     with pytest.raises(InputError, match="not a model of dncnn"):
         denoise(scan, "dncnn", {"weights": tmp_path / "model.pt"})
 
@@ -175,5 +142,31 @@ def test_a_supervised_model_is_reused_from_its_file(torso, tmp_path, make):
 def test_without_its_package_bm3d_says_why(monkeypatch, torso):
     monkeypatch.setattr("frequencyct.methods.shared.bm3d_package.find_spec", lambda name: None)
     assert "non-commercial" in find_method("bm3d-psd").unavailable()
-    with pytest.raises(InputError, match="bm3d package"):
+    with pytest.raises(InputError, match="pip install bm3d"):
         denoise(torso[1], "bm3d")
+
+
+def test_a_batch_in_parts_gives_the_weights_of_the_whole(torso, make):
+    whole, parts = (
+        fitted(make("zs-n2n", steps=5, batch=7, batch_at_once=size), torso[1]) for size in (None, 3)
+    )
+    torch.testing.assert_close(parts, whole, atol=1e-3, rtol=0)
+
+
+@pytest.mark.parametrize("name", [n for n in METHODS if METHODS[n].uses_noise_model])
+def test_no_method_depends_on_where_a_scan_came_from(name, make, torso):
+    runner, scan = make(name, **{"steps": 4} if name in LEARNED else {}), torso[1].take([0])
+    np.testing.assert_allclose(
+        first_image(runner, replace(scan, origin="image")), first_image(runner, scan), atol=0.1
+    )
+
+
+@pytest.mark.parametrize("name", [n for n in METHODS if METHODS[n].uses_noise_model])
+def test_noise_may_vary_by_slice_and_by_ray(name, make, torso):
+    hu, scan = torso
+    bowtie = np.exp(-(np.linspace(-1, 1, scan.geometry.channels) ** 2))
+    noise = NoiseModel(np.reshape([1e4, 2e4], (2, 1, 1)) * bowtie, np.reshape([10, 5], (2, 1, 1)))
+    clean = Scan(np.stack([project_ellipses(TORSO, scan.geometry)] * 2), scan.geometry, None)
+    scan = add_noise(clean, noise, 0)
+    image = first_image(make(name, **{"steps": 100} if name in LEARNED else {}), scan)
+    assert rmse(image, hu) < 0.9 * rmse(scan.in_units(scan.reconstruction())[0], hu)

@@ -6,10 +6,11 @@ import torch
 
 from frequencyct import denoise
 from frequencyct.evaluation.metrics import FULL_WINDOW, windowed
-from frequencyct.methods.frequencyct import spectrum
-from frequencyct.methods.frequencyct.method import FrequencyCtSettings, Networks, make_banks
+from frequencyct.methods.frequencyct import FrequencyCt, spectrum
+from frequencyct.methods.frequencyct.banks import make_banks
+from frequencyct.methods.frequencyct.network import Networks
+from frequencyct.methods.frequencyct.settings import FrequencyCtSettings
 from frequencyct.physics.noise.model import NoiseModel
-from frequencyct.pipeline.denoise import Denoiser
 from frequencyct.pipeline.simulate import add_noise
 
 
@@ -53,8 +54,8 @@ def test_the_anchor_follows_the_noise_and_the_clamp_the_object(torso):
 
 
 def test_the_noise_floor_of_white_noise_is_its_variance():
-    noise = 3 * torch.randn(400, 300, generator=torch.Generator().manual_seed(0))
-    assert spectrum.noise_floor(noise + torch.linspace(0, 50, 300)) == pytest.approx(9, rel=0.03)
+    rays = np.random.default_rng(0).normal(0, 3, (400, 300)) + np.linspace(0, 50, 300)
+    assert NoiseModel(1e4).floor(rays) == pytest.approx(9, rel=0.03)
 
 
 @torch.no_grad()
@@ -82,13 +83,14 @@ def test_truncation_is_what_makes_it_work(torso):
 
 @pytest.mark.parametrize("device", ["cpu", "cuda"] if torch.cuda.is_available() else ["cpu"])
 def test_a_slice_is_the_same_alone_or_in_a_batch(torso, device):
-    hu, scan = torso
-    denoiser = Denoiser.named(settings={"steps": 100}, device=device)
-    for index, state in enumerate(denoiser.fit_each(scan)):
-        one = scan.take([index])
-        assert psnr(denoiser.denoise_slice(one, state), hu) == pytest.approx(
-            psnr(denoiser.denoise_slice(one), hu), abs=0.05
-        )
+    scan, method = torso[1], FrequencyCt(FrequencyCtSettings(steps=100), device=device)
+    slices = [scan.take([index]) for index in range(len(scan))]
+    together = method.fit_each(slices)
+    for index, one in enumerate(slices):
+        alone = method.apply(method.fit([one]), one)
+        own, others = (method.apply(together[at], one) - alone for at in (index, index - 1))
+        assert own.std() < 0.05 * (alone - one.sinogram).std()
+        assert own.std() < 0.3 * others.std()
 
 
 def test_an_empty_slice_stays_empty(torso):

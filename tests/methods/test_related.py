@@ -13,7 +13,7 @@ from frequencyct.methods.parm import Parm, ParmSettings, thin
 from frequencyct.methods.physics_pairs import branches, infer_photons, rescaled
 from frequencyct.methods.score import Score, cut_off, rapsd, start_time
 from frequencyct.methods.sswl_idn.method import Bottleneck, window_level
-from frequencyct.pipeline.denoise import denoise
+from frequencyct.pipeline.arrays import denoise
 from frequencyct.study.datasets.pairs import scale_dose
 
 

@@ -58,14 +58,27 @@ def growing(amount):
     return lambda wildcards, attempt: amount * 2 ** (attempt - 1)
 
 
+def minutes(first):
+    """A run time that doubles with each retry, as far as the job's share of an allocation."""
+
+    def request(wildcards, attempt, rulename):
+        grouping = workflow.group_settings
+        group = grouping.overwrite_groups.get(rulename)
+        share = STUDY.resources.longest_minutes // grouping.group_components.get(
+            group, 1
+        )
+        return max(min(growing(first)(wildcards, attempt), share), 1)
+
+    return request
+
+
 def dataset_code(wildcards):
-    source = type(STUDY.datasets[wildcards.dataset]).__module__
-    return code_digest("frequencyct.study.stages.prepare", source)
+    kind = type(STUDY.datasets[wildcards.dataset]).__module__
+    return code_digest("frequencyct.study.stages.prepare", kind)
 
 
 def method_code(wildcards):
-    source = PLAN.variants[wildcards.variant].method.__module__
-    return code_digest("frequencyct.study.stages.fitting", source)
+    return PLAN.variants[wildcards.variant].digest
 
 
 def model_of(w):

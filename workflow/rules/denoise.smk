@@ -1,6 +1,6 @@
 import re
 
-from frequencyct.study.plan import LABELLED_SET
+from frequencyct.study.plan import LABELLED_SET, TRAINING_SET
 
 USE_GPU = int(bool(GPUS) or STUDY.resources.device == "cuda")
 LEARNED = [re.escape(name) for name, v in PLAN.variants.items() if v.method.learned()]
@@ -31,9 +31,10 @@ rule train:
     resources:
         gpu=USE_GPU,
         mem_mb=growing(STUDY.resources.train_mem_mb),
-        runtime=growing(STUDY.resources.train_minutes),
+        runtime=minutes(STUDY.resources.train_minutes),
     params:
         recipe=lambda w: PLAN.denoiser(w.dataset, w.group, w.acquisition, w.variant),
+        one_case=lambda w: w.group not in (LABELLED_SET, TRAINING_SET),
         code=method_code,
     script:
         "../scripts/train.py"
@@ -59,7 +60,7 @@ rule denoise:
     resources:
         gpu=USE_GPU,
         mem_mb=growing(STUDY.resources.denoise_mem_mb),
-        runtime=growing(STUDY.resources.denoise_minutes),
+        runtime=minutes(STUDY.resources.denoise_minutes),
     params:
         recipe=lambda w: PLAN.denoiser(w.dataset, w.case, w.acquisition, w.variant),
         code=method_code,
@@ -73,4 +74,4 @@ use rule denoise as denoise_classical with:
     resources:
         gpu=0,
         mem_mb=growing(1500),
-        runtime=growing(STUDY.resources.denoise_minutes),
+        runtime=minutes(STUDY.resources.denoise_minutes),

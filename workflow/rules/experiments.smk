@@ -11,7 +11,7 @@ rule cameraman:
     resources:
         gpu=USE_GPU,
         mem_mb=growing(1500),
-        runtime=growing(STUDY.resources.train_minutes),
+        runtime=minutes(STUDY.resources.train_minutes),
     params:
         settings={name: settings_of(name) for name in ("parm", "noise2void")},
         code=script_code("cameraman"),
@@ -34,7 +34,7 @@ rule spectra:
     resources:
         gpu=USE_GPU,
         mem_mb=growing(2000),
-        runtime=growing(STUDY.resources.denoise_minutes),
+        runtime=minutes(STUDY.resources.denoise_minutes),
     params:
         recipe=lambda w: PLAN.denoiser(*score_model()),
         code=script_code("spectra"),

@@ -19,7 +19,7 @@ rule measure:
         "../../envs/environment.yaml"
     resources:
         mem_mb=growing(1000),
-        runtime=growing(10),
+        runtime=minutes(10),
     params:
         labels=lambda w: PLAN.labels(Comparison(w.dataset, w.acquisition, w.variant)),
         regions=lambda w: [PLAN.regions(w.dataset, case) for case in cases_of(w)],
@@ -67,7 +67,7 @@ rule measure_variance:
     """Noise variance against line integral, in one scan of each data set."""
     input:
         scans=[PLAN.scan(d, c, PLAN.main_acquisition(d)) for d, c in first_cases(PLAN)],
-        sources=[PLAN.case_file(d, c, "prepared.h5") for d, c in first_cases(PLAN)],
+        prepared=[PLAN.case_file(d, c, "prepared.h5") for d, c in first_cases(PLAN)],
     output:
         table=OUT / "variance.csv",
     log:

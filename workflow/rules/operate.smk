@@ -10,7 +10,7 @@ rule preflight:
     resources:
         gpu=USE_GPU,
         mem_mb=growing(2000),
-        runtime=growing(10),
+        runtime=minutes(10),
     script:
         "../scripts/preflight.py"
 

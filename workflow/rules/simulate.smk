@@ -3,7 +3,7 @@ rule prepare:
     input:
         lambda w: STUDY.datasets[w.dataset].inputs(PLAN.cases[w.dataset][w.case], STUDY),
     output:
-        source=PLAN.case_file("{dataset}", "{case}", "prepared.h5"),
+        prepared=PLAN.case_file("{dataset}", "{case}", "prepared.h5"),
         reference=PLAN.case_file("{dataset}", "{case}", "reference.h5"),
         scored=PLAN.case_file("{dataset}", "{case}", "scored.json"),
     log:
@@ -16,7 +16,7 @@ rule prepare:
         "../../envs/environment.yaml"
     resources:
         mem_mb=growing(3000),
-        runtime=growing(20),
+        runtime=minutes(20),
     params:
         key=lambda w: PLAN.case_key(w.dataset, w.case),
         code=dataset_code,
@@ -27,7 +27,7 @@ rule prepare:
 rule simulate:
     """Draw one noisy scan of a case."""
     input:
-        source=rules.prepare.output.source,
+        prepared=rules.prepare.output.prepared,
     output:
         scan=(str if STUDY.keep_scans else temp)(
             str(PLAN.scan("{dataset}", "{case}", "{acquisition}"))
@@ -40,7 +40,7 @@ rule simulate:
         "../../envs/environment.yaml"
     resources:
         mem_mb=growing(2000),
-        runtime=growing(5),
+        runtime=minutes(5),
     params:
         noise=lambda w: PLAN.noise(w.acquisition),
         seed=lambda w: derive_seed(STUDY.seed, w.dataset, w.case, w.acquisition),

@@ -4,7 +4,7 @@ from frequencyct.study.probes import CYLINDER, flattened
 rule prepare_cylinder:
     """The water phantom with inserts."""
     output:
-        source=PLAN.case_file(PLAN.main, CYLINDER, "prepared.h5"),
+        prepared=PLAN.case_file(PLAN.main, CYLINDER, "prepared.h5"),
         reference=PLAN.case_file(PLAN.main, CYLINDER, "reference.h5"),
         scored=PLAN.case_file(PLAN.main, CYLINDER, "scored.json"),
     log:
@@ -13,7 +13,7 @@ rule prepare_cylinder:
         "../../envs/environment.yaml"
     resources:
         mem_mb=growing(3000),
-        runtime=growing(10),
+        runtime=minutes(10),
     params:
         protocol=STUDY.protocol.model_dump(),
         pixels=STUDY.tasks.phantom_pixels,
@@ -26,7 +26,7 @@ rule prepare_cylinder:
 rule simulate_condition:
     """Draw one noisy scan with lesions, of the phantom, or on a flawed scanner."""
     input:
-        source=PLAN.case_file("{dataset}", "{case}", "prepared.h5"),
+        prepared=PLAN.case_file("{dataset}", "{case}", "prepared.h5"),
         reference=PLAN.case_file("{dataset}", "{case}", "reference.h5"),
     output:
         scan=(str if STUDY.keep_scans else temp)(
@@ -40,7 +40,7 @@ rule simulate_condition:
         "../../envs/environment.yaml"
     resources:
         mem_mb=growing(2000),
-        runtime=growing(5),
+        runtime=minutes(5),
     params:
         recipe=lambda w: PROBES.recipe(w.case, w.acquisition),
         code=script_code("simulate_condition"),
@@ -60,7 +60,7 @@ rule measure_tasks:
         "../../envs/environment.yaml"
     resources:
         mem_mb=growing(2000),
-        runtime=growing(10),
+        runtime=minutes(10),
     params:
         files=lambda w: PROBES.task_files(w.variant),
         lesion=STUDY.tasks.lesion.model_dump(),
@@ -95,7 +95,7 @@ rule measure_robustness:
         "../../envs/environment.yaml"
     resources:
         mem_mb=growing(1000),
-        runtime=growing(10),
+        runtime=minutes(10),
     params:
         files=lambda w: PROBES.robustness_files(),
         code=script_code("measure_robustness"),

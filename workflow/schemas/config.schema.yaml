@@ -664,6 +664,13 @@ $defs:
         minimum: 1
         title: Denoise Mem Mb
         type: integer
+      longest_minutes:
+        default: 1440
+        description: The longest allocation to ask a scheduler for, whatever the retries
+          and grouping.
+        minimum: 1
+        title: Longest Minutes
+        type: integer
       device:
         default: auto
         description: Of the jobs that fit a network. `auto` uses this machine's GPUs
@@ -1050,6 +1057,7 @@ properties:
       train_mem_mb: 1500
       denoise_minutes: 10
       denoise_mem_mb: 1500
+      longest_minutes: 1440
       device: auto
   tolerance_db:
     default: 0.3

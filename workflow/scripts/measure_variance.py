@@ -8,10 +8,10 @@ from frequencyct.study.stages.measure import write_rows
 start_job(snakemake)
 rows = [
     {"dataset": dataset, **row}
-    for dataset, scan, source in zip(
-        snakemake.params.datasets, snakemake.input.scans, snakemake.input.sources, strict=True
+    for dataset, scan, prepared in zip(
+        snakemake.params.datasets, snakemake.input.scans, snakemake.input.prepared, strict=True
     )
-    for row in variance_rows(read_scan(Path(scan), [0]), read_scan(Path(source), [0]))
+    for row in variance_rows(read_scan(Path(scan), [0]), read_scan(Path(prepared), [0]))
 ]
 write_rows(
     Path(snakemake.output.table), rows, ("dataset", "noise", "line_integral", "variance", "rays")

@@ -9,5 +9,8 @@ study, output = load_study(snakemake.config), snakemake.output
 dataset = study.datasets[snakemake.wildcards.dataset]
 case = next(case for case in dataset.cases(study) if case.name == snakemake.wildcards.case)
 write_case(
-    dataset.prepare(case, study), *map(Path, (output.source, output.reference, output.scored))
+    dataset.prepare(case, study),
+    scan_file=Path(output.prepared),
+    reference=Path(output.reference),
+    scored=Path(output.scored),
 )

@@ -8,4 +8,9 @@ from frequencyct.study.stages.prepare import write_case
 start_job(snakemake)
 params, made = snakemake.params, snakemake.output
 prepared = cylinder(Protocol(**params.protocol), params.pixels, params.slices)
-write_case(prepared, Path(made.source), Path(made.reference), Path(made.scored))
+write_case(
+    prepared,
+    scan_file=Path(made.prepared),
+    reference=Path(made.reference),
+    scored=Path(made.scored),
+)

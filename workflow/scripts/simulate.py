@@ -5,4 +5,4 @@ from frequencyct.study.stages.acquire import acquire
 
 start_job(snakemake)
 params = snakemake.params
-acquire(Path(snakemake.input.source), Path(snakemake.output.scan), params.noise, params.seed)
+acquire(Path(snakemake.input.prepared), Path(snakemake.output.scan), params.noise, params.seed)

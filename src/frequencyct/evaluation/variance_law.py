@@ -29,11 +29,11 @@ def variance_by_thickness(noisy: Array, clean: Array | None) -> pd.DataFrame:
     return table.query(f"rays >= {_FEWEST_RAYS} and variance > 0").reset_index(drop=True)
 
 
-def variance_rows(noisy: Scan, source: Scan) -> list[dict[str, Any]]:
+def variance_rows(noisy: Scan, prepared: Scan) -> list[dict[str, Any]]:
     """Of the first slice. A projected image has no raw data, and says nothing of the law."""
     if noisy.origin == "image":
         return []
-    clean = source.sinogram[0] if source.noise is None else None
+    clean = prepared.sinogram[0] if prepared.noise is None else None
     table = variance_by_thickness(noisy.sinogram[0], clean)
     return table.assign(noise=noisy.origin).to_dict("records")
 

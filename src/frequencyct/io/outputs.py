@@ -1,16 +1,17 @@
-"""Images out, a slice at a time: HDF5, NIfTI, TIFF or DICOM, by the output's name."""
+"""Writing images a slice at a time. The output's name chooses HDF5, NIfTI, TIFF or DICOM."""
 
 import gzip
+import logging
 import math
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-import h5py
 import nibabel
 import numpy as np
 import tifffile
 
+from frequencyct.io.hdf5 import new_hdf5
 from frequencyct.io.images.dicom import DicomVolume
 from frequencyct.io.images.dicom_out import write_dicom
 from frequencyct.io.images.nifti import SUFFIXES as NIFTI
@@ -18,6 +19,8 @@ from frequencyct.io.images.nifti import NiftiVolume
 from frequencyct.io.images.volume import Volume
 from frequencyct.physics.geometry import Array
 from frequencyct.scan import InputError
+
+log = logging.getLogger(__name__)
 
 FORMAT = "frequencyct image"
 FORMAT_VERSION = 1
@@ -37,14 +40,14 @@ class Layout(NamedTuple):
     unit: str
     provenance: str
     volume: Volume | None
-    """The images that they were made of, if they were."""
+    """The input, if it was a volume of images."""
 
 
 Writer = Callable[[Path, Iterable[Array]], None]
 
 
 def writer(path: Path, layout: Layout) -> Writer:
-    """How to write what this name asks for. What cannot be written is refused now, before work."""
+    """Return the writer that this name asks for, or refuse the name before any work is done."""
     name, volume = path.name.lower(), layout.volume
     if name.endswith(HDF5):
         return lambda target, images: _write_hdf5(target, images, layout)
@@ -52,6 +55,12 @@ def writer(path: Path, layout: Layout) -> Writer:
         return lambda target, images: _write_tiff(target, images, layout)
     if name.endswith(NIFTI):
         header = _nifti_header(layout)
+        if _sheared(header.get_best_affine()):
+            log.warning(
+                "%s: its slices are sheared, as by a tilted gantry. SimpleITK and 3D Slicer refuse "
+                "such a NIfTI file; for them, write DICOM or resample it",
+                path,
+            )
         return lambda target, images: _write_nifti(target, images, header)
     single = name.endswith(".dcm")
     if path.suffix[1:2].isalpha() and not (single or path.is_dir()):
@@ -71,7 +80,7 @@ def _spacing(layout: Layout) -> tuple[float, float]:
 
 
 def _write_hdf5(path: Path, images: Iterable[Array], layout: Layout) -> None:
-    with h5py.File(path, "w") as file:
+    with new_hdf5(path) as file:
         file.attrs.update(format=FORMAT, format_version=FORMAT_VERSION)
         file.attrs["provenance"] = layout.provenance
         stack = file.create_dataset("image", layout.shape, np.float32)
@@ -83,11 +92,11 @@ def _write_hdf5(path: Path, images: Iterable[Array], layout: Layout) -> None:
 
 
 def _write_tiff(path: Path, images: Iterable[Array], layout: Layout) -> None:
+    """tifffile only lays the file out, because its own writing hides the cause of a failure."""
     down, across = _spacing(layout)
     measured = layout.unit != "1/pixel"
-    tifffile.imwrite(
+    place = tifffile.imwrite(
         path,
-        iter(images),
         shape=layout.shape,
         dtype=np.float32,
         bigtiff=4 * math.prod(layout.shape) > 2**32 - 2**25,
@@ -96,11 +105,22 @@ def _write_tiff(path: Path, images: Iterable[Array], layout: Layout) -> None:
         resolutionunit="CENTIMETER" if measured else None,
         software=FORMAT,
         metadata={"axes": "ZYX", "unit": layout.unit, "provenance": layout.provenance},
+        returnoffset=True,
     )
+    assert place, "uncompressed pages lie together"
+    with path.open("r+b") as file:
+        file.seek(place[0])
+        file.writelines(image.astype(np.float32).tobytes() for image in images)
+
+
+def _sheared(affine: np.ndarray) -> bool:
+    products = affine[:3, :3].T @ affine[:3, :3]
+    lengths = np.sqrt(np.diag(products))
+    return bool((np.triu(np.abs(products), 1) > 1e-4 * np.outer(lengths, lengths)).any())
 
 
 def _nifti_header(layout: Layout) -> nibabel.Nifti1Header:
-    """A new header: the text and extensions of the input's may name the patient."""
+    """Make a new header, because the text and extensions of the input's may name the patient."""
     volume = layout.volume
     if isinstance(volume, NiftiVolume):
         header = type(volume.image.header)()
@@ -113,9 +133,7 @@ def _nifti_header(layout: Layout) -> nibabel.Nifti1Header:
         affine[3, 3] = 1
         header.set_sform(affine, "scanner" if volume else "aligned")
         # A quaternion cannot hold the shear of a tilted gantry.
-        axes = affine[:3, :3] / np.linalg.norm(affine[:3, :3], axis=0)
-        square = np.allclose(axes.T @ axes, np.eye(3), atol=1e-3)
-        header.set_qform(affine, int(header["sform_code"]) if square else 0)
+        header.set_qform(affine, 0 if _sheared(affine) else int(header["sform_code"]))
         header.set_xyzt_units("unknown" if layout.unit == "1/pixel" else "mm")
     header.set_data_dtype(np.float32)
     header.set_slope_inter(1, 0)

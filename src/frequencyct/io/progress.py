@@ -1,48 +1,59 @@
-"""The finished parts of an output, kept beside it so that interrupted work can go on."""
+"""The finished slices of an output, kept beside it so that interrupted work can go on."""
 
-import hashlib
 import shutil
-from collections.abc import Iterable
-from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from frequencyct.io.atomic import atomic
+from frequencyct.io.atomic import Draft
+from frequencyct.physics.geometry import Array
 from frequencyct.scan import derive_seed
 
 
-def file_digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha1").hexdigest()
+class FinishedSlice(NamedTuple):
+    """One denoised slice, and what it cost."""
 
-
-def change_marks(paths: Iterable[Path]) -> list[tuple[str, int, int]]:
-    """The name, size and time of every file at or under these paths, which is quick to find."""
-    files = (file for path in paths for file in [path, *path.rglob("*")] if file.is_file())
-    return sorted((str(f.resolve()), f.stat().st_size, f.stat().st_mtime_ns) for f in files)
+    number: int
+    """Its place in its series."""
+    image: Array
+    seconds: float
+    parameters: int
+    """The size of the network that made it."""
+    peak_mb: float
+    """The most memory that its process had used by then."""
+    sinogram: Array | None = None
 
 
 class Progress:
-    """`key` is everything that decides the result. Parts made under another key are dropped."""
+    """Finished slices on disk, by their index.
 
-    def __init__(self, output: Path, *key: object) -> None:
-        self._root = output.with_name(f".{output.name}.progress")
-        self.folder = self._root / f"{derive_seed(*key):x}"
-        if not self.folder.is_dir():
+    `key` is everything that decides the result. Work that was kept under another key is dropped.
+    """
+
+    def __init__(self, draft: Draft, key: dict[str, Any]) -> None:
+        self._root = draft.kept
+        self._folder = draft.kept / f"{derive_seed(key):x}"
+        self.checkpoint = self._folder / "checkpoint.pt"
+        """Where a fit that the slices share saves its state."""
+        if not self._folder.is_dir():
             self.clear()
-            self.folder.mkdir(parents=True)
+            self._folder.mkdir(parents=True)
 
-    def has(self, index: int) -> bool:
-        return (self.folder / f"{index}.npz").is_file()
+    def __contains__(self, index: object) -> bool:
+        return (self._folder / f"{index}.npz").is_file()
 
-    def save(self, index: int, **arrays: Any) -> None:
-        with atomic(self.folder / f"{index}.npz") as scratch:
-            np.savez(scratch, **arrays)
+    def __setitem__(self, index: int, finished: FinishedSlice) -> None:
+        partial = self._folder / "partial.npz"
+        fields = {name: value for name, value in finished._asdict().items() if value is not None}
+        try:
+            np.savez(partial, **fields)
+            partial.replace(self._folder / f"{index}.npz")
+        finally:
+            partial.unlink(missing_ok=True)
 
-    def load(self, index: int) -> dict[str, np.ndarray]:
-        with np.load(self.folder / f"{index}.npz") as arrays:
-            return dict(arrays)
+    def __getitem__(self, index: int) -> FinishedSlice:
+        with np.load(self._folder / f"{index}.npz") as saved:
+            return FinishedSlice(**{name: values[()] for name, values in saved.items()})
 
     def clear(self) -> None:
         shutil.rmtree(self._root, ignore_errors=True)

@@ -10,55 +10,64 @@ import h5py
 import numpy as np
 
 from frequencyct.io.atomic import atomic
+from frequencyct.io.hdf5 import new_hdf5
 from frequencyct.io.limits import MAX_CHANNELS, MAX_SLICES, MAX_VIEWS, check_size
 from frequencyct.io.provenance import stamp
-from frequencyct.physics.geometry import Geometry
-from frequencyct.physics.noise.model import NoiseModel
-from frequencyct.scan import InputError, Scan
+from frequencyct.physics.geometry import Array, Geometry
+from frequencyct.physics.noise.in_images import ImageNoise
+from frequencyct.physics.noise.model import PARAMETERS, NoiseModel
+from frequencyct.scan import InputError, Originals, Scan
 
 FORMAT = "frequencyct scan"
-FORMAT_VERSION = 1
-
-
-def append(file: h5py.File, name: str, stack: np.ndarray) -> None:
-    """Add slices to a data set that grows, one chunk a slice."""
-    shape = stack.shape[1:]
-    if name not in file:
-        chunks = (1, *shape) if shape else True
-        file.create_dataset(name, (0, *shape), stack.dtype, maxshape=(None, *shape), chunks=chunks)
-    file[name].resize(len(file[name]) + len(stack), axis=0)
-    file[name][-len(stack) :] = stack
+NEWEST_VERSION = 2
 
 
 def write_scan(path: Path, parts: Iterable[Scan], record: Mapping[str, Any]) -> None:
-    """Write consecutive parts of one scan as they arrive. `record` says how it was made."""
-    with atomic(path) as scratch, h5py.File(scratch, "w") as file:
+    """Write consecutive parts of one scan as they arrive. `record` says how it was made.
+
+    The file gets the lowest version of the format that can hold it.
+    """
+    noises: list[NoiseModel] = []
+    with atomic(path) as scratch, new_hdf5(scratch) as file:
         for part in parts:
             if "sinogram" not in file:
                 _write_header(file, part, record)
-            append(file, "sinogram", part.sinogram.astype(np.float32))
-            append(file, "numbers", np.array(part.numbers))
+            file.append("sinogram", part.sinogram.astype(np.float32))
+            file.append("numbers", np.array(part.numbers))
             if part.image is not None:
-                append(file, "attenuation", part.image)
+                file.append("attenuation", part.image)
+            for name, stack in part.originals._asdict().items() if part.originals else ():
+                file.append(f"originals/{name}", stack)
+            if part.noise:
+                plain = NoiseModel(part.noise.photons, part.noise.electronic_variance)
+                noises += [plain.take([index]) for index in range(len(part))]
+        if noises:
+            _write_noise(file.create_group("noise"), NoiseModel.join(noises), len(noises))
+        file.attrs["format_version"] = 2 if "originals" in file or len(file.get("noise", ())) else 1
 
 
 def _write_header(file: h5py.File, scan: Scan, record: Mapping[str, Any]) -> None:
-    file.attrs.update(format=FORMAT, format_version=FORMAT_VERSION, origin=scan.origin)
-    file.attrs["provenance"] = stamp(record)
+    file.attrs.update(format=FORMAT, origin=scan.origin, provenance=stamp(record))
     if scan.mu_water is not None:
         file.attrs["mu_water"] = scan.mu_water
     geometry, group = asdict(scan.geometry), file.create_group("geometry")
     group["angles_deg"] = geometry.pop("angles_deg")
     group.attrs.update(geometry)
-    if scan.noise:
-        file.create_group("noise").attrs.update(asdict(scan.noise))
+
+
+def _write_noise(group: h5py.Group, noise: NoiseModel, slices: int) -> None:
+    for name in PARAMETERS:
+        if np.ndim(values := getattr(noise, name)):
+            group[name] = values * np.ones((slices, 1, 1))
+        else:
+            group.attrs[name] = values
 
 
 @contextmanager
 def _opened(path: Path) -> Iterator[h5py.File]:
     try:
         with h5py.File(path, "r") as file:
-            if file.attrs["format_version"] > FORMAT_VERSION:
+            if file.attrs["format_version"] > NEWEST_VERSION:
                 raise InputError("it was written by a newer frequencyct; upgrade to read it")
             slices, views, channels = file["sinogram"].shape
             if not slices:
@@ -70,6 +79,8 @@ def _opened(path: Path) -> Iterator[h5py.File]:
             check_size("/sinogram", "channels", channels, MAX_CHANNELS)
             check_size("/geometry", "pixels a side", file["geometry"].attrs["pixels"], MAX_CHANNELS)
             yield file
+    except FileNotFoundError:
+        raise InputError(f"{path}: no such file") from None
     except (OSError, IndexError, KeyError, TypeError, ValueError) as error:
         raise InputError(f"{path}: not a readable scan file: {error}") from None
 
@@ -79,23 +90,44 @@ def count_slices(path: Path) -> int:
         return len(file["sinogram"])
 
 
-def read_scan(path: Path, indices: Sequence[int] | None = None) -> Scan:
-    """All of a scan file, or the slices at these increasing indices."""
+def read_scan(path: Path | str, indices: Sequence[int] | None = None) -> Scan:
+    """Read a scan file.
+
+    Args:
+        path: A file that `frequencyct simulate`, `--sinogram` or a study wrote.
+        indices: The slices to read, in increasing order. By default, all of them.
+    """
     chosen = slice(None) if indices is None else list(indices)
-    with _opened(path) as file:
+    with _opened(Path(path)) as file:
         angles = tuple(file["geometry/angles_deg"][:].tolist())
+        image = file["attenuation"][chosen] if "attenuation" in file else None
         scan = Scan(
             sinogram=file["sinogram"][chosen].astype(np.float32),
             geometry=Geometry(angles_deg=angles, **_attributes(file["geometry"])),
-            noise=NoiseModel(**_attributes(file["noise"])) if "noise" in file else None,
+            noise=_read_noise(file, chosen, image) if "noise" in file else None,
             origin=file.attrs["origin"],
             mu_water=_attributes(file).get("mu_water"),
-            image=file["attenuation"][chosen] if "attenuation" in file else None,
+            image=image,
             numbers=tuple(file["numbers"][chosen].tolist()),
+            originals=Originals(*(file["originals"][name][chosen] for name in Originals._fields))
+            if "originals" in file
+            else None,
         )
     if not all(np.isfinite(a).all() for a in (scan.sinogram, scan.image) if a is not None):
         raise InputError(f"{path}: the sinogram holds NaN or infinite values")
     return scan
+
+
+def _read_noise(file: h5py.File, chosen: slice | list[int], image: Array | None) -> NoiseModel:
+    group, (slices, views, channels) = file["noise"], file["sinogram"].shape
+    parameters = _attributes(group)
+    for name, values in group.items():
+        if values.shape not in {(slices, v, c) for v in (1, views) for c in (1, channels)}:
+            raise InputError(f"/noise/{name} has the shape {values.shape}, unlike the sinogram")
+        parameters[name] = values[chosen]
+    if image is None:
+        return NoiseModel(**parameters)
+    return ImageNoise(**parameters, images=image, mu_water=float(file.attrs["mu_water"]))
 
 
 def _attributes(node: h5py.HLObject) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Generic, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from frequencyct.physics.geometry import Array
+from frequencyct.physics.geometry import Array, Geometry
 from frequencyct.physics.noise.model import NoiseModel
 from frequencyct.scan import InputError, Scan
 
@@ -23,6 +23,14 @@ class Settings(BaseModel):
     """A method's settings. The defaults are its `quick` budget."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    def wants_threads(self) -> bool:
+        """Whether torch and BLAS should use every core for these settings, or one thread.
+
+        Small operations gain nothing from more threads, which then spin while they wait. The
+        number of threads also changes the rounding, which a fit amplifies.
+        """
+        return True
 
 
 S = TypeVar("S", bound=Settings)
@@ -68,16 +76,13 @@ class Method(ABC, Generic[S]):
     def apply(self, state: State, scan: Scan) -> Array:
         """Denoised line integrals (slice, view, channel) or attenuation (slice, row, column)."""
 
-    def slices_at_once(self, scan: Scan) -> int:
+    def slices_at_once(self, geometry: Geometry) -> int:
         """How many slices `fit_each` should be given."""
         return 1
 
-    def fit_each(self, slices: Sequence[Scan], seeds: Sequence[int]) -> list[State]:
-        """An independent fit to each one-slice scan. Override it to run them side by side."""
-        return [
-            type(self)(self.settings, seed, self.device).fit([scan])
-            for scan, seed in zip(slices, seeds, strict=True)
-        ]
+    def fit_each(self, slices: Sequence[Scan]) -> list[State]:
+        """Fit each one-slice scan independently. Override this to run the fits side by side."""
+        return [type(self)(self.settings, self.seed, self.device).fit([scan]) for scan in slices]
 
     @classmethod
     def unavailable(cls) -> str | None:

@@ -1,7 +1,7 @@
 """What the learned baselines share: their domain, scaling, patches and inference."""
 
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import ClassVar, Literal, NamedTuple, TypeVar
 
 import numpy as np
@@ -30,6 +30,9 @@ class NetworkSettings(Training):
     """`range` maps the data to [0, 1], as the authors do. `detail` sets a smooth background aside
     and divides the rest by its size: CT noise is a thousandth of the range, and a short fit would
     otherwise spend its steps learning to ignore the background."""
+    batch_at_once: PositiveInt | None = None
+    """The most patches that go through the network together. A larger batch goes in parts whose
+    gradients are averaged, which bounds a step's memory. By default the whole batch goes."""
 
 
 N = TypeVar("N", bound=NetworkSettings)
@@ -115,10 +118,11 @@ class NetworkMethod(Method[N]):
         s = self.settings
         patches = Patches(images, where, s.patch, self.multiple)
 
-        def loss(step: int) -> Tensor:
-            return self.loss(network, patches.draw(s.batch), step / s.steps)
+        def losses(step: int) -> Iterator[Tensor]:
+            for part in patches.draw(s.batch).split(s.batch_at_once or s.batch):
+                yield self.loss(network, part, step / s.steps) * (len(part) / s.batch)
 
-        return train(network, loss, s, self.checkpoint)
+        return train(network, losses, s, self.checkpoint)
 
     @torch.no_grad()
     def apply(self, state: State, scan: Scan) -> Array:

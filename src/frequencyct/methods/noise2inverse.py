@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from frequencyct.methods.network_method import NetworkMethod, NetworkSettings
 from frequencyct.methods.shared.networks import MixedScaleDense, UNet
-from frequencyct.methods.shared.training import ADAM_BETAS, WHOLE
+from frequencyct.methods.shared.training import ADAM_BETAS
 from frequencyct.physics.geometry import Array, Geometry
 from frequencyct.physics.projection.backends import projector
 from frequencyct.scan import Scan
@@ -53,7 +53,8 @@ class Noise2Inverse(NetworkMethod[Noise2InverseSettings]):
         splits=4,
         steps=3200,
         batch=16,
-        patch=WHOLE,
+        batch_at_once=2,
+        patch=512,
         learning_rate=1e-3,
         schedule="halving",
         betas=ADAM_BETAS,

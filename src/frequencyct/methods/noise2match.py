@@ -30,11 +30,22 @@ class Noise2MatchSettings(NetworkSettings):
 
 
 def warp(image: Tensor, shift: Tensor) -> Tensor:
-    """Sample at each pixel plus its shift (batch, across or down, row, column), in pixels."""
-    rows, columns = image.shape[2:]
-    x = (torch.arange(columns, device=image.device) + shift[:, 0]) / (columns - 1)
-    y = (torch.arange(rows, device=image.device)[:, None] + shift[:, 1]) / (rows - 1)
-    return F.grid_sample(image, 2 * torch.stack([x, y], -1) - 1, "bilinear", "border", True)
+    """Sample (batch, 1, row, column) at each pixel plus its shift, interpolating linearly.
+
+    The shift is (batch, across or down, row, column), in pixels. This is `grid_sample`, whose
+    gradient on a GPU differs between runs, written with indexing, whose gradient does not.
+    """
+    count, _, rows, columns = image.shape
+    across, down = shift.unbind(1)
+    x = (torch.arange(columns, device=image.device) + across).clamp(0, columns - 1)
+    y = (torch.arange(rows, device=image.device)[:, None] + down).clamp(0, rows - 1)
+    left, top = x.long().clamp(0, columns - 2), y.long().clamp(0, rows - 2)
+    each, plane = torch.arange(count, device=image.device)[:, None, None], image[:, 0]
+    upper, lower = (
+        torch.lerp(plane[each, row, left], plane[each, row, left + 1], x - left)
+        for row in (top, top + 1)
+    )
+    return torch.lerp(upper, lower, y - top)[:, None]
 
 
 def _layer(before: int, after: int) -> nn.Module:
@@ -149,14 +160,12 @@ class Noise2Match(NetworkMethod[Noise2MatchSettings]):
 
     def layers(self, scan: Scan, index: int) -> Tensor:
         """For a slice and the next: its values, and their offset and scale in thresholds."""
-        both = [self.scaled(scan, at) for at in (index, _partner(scan, index) or 0)]
-        # Without a calibration, the object's own attenuation stands in for water's.
-        water = scan.mu_water or float(
-            np.quantile(both[0].offset + both[0].scale * both[0].values, 0.9)
-        )
-        unit = water * self.settings.threshold_hu / 1000
+        own, partner = (self.scaled(scan, at) for at in (index, _partner(scan, index) or 0))
+        unit = scan.water(own.offset + own.scale * own.values) * self.settings.threshold_hu / 1000
         return self.tensor(
-            np.concatenate([np.broadcast_arrays(v, o / unit, s / unit) for v, o, s in both])
+            np.concatenate(
+                [np.broadcast_arrays(v, o / unit, s / unit) for v, o, s in (own, partner)]
+            )
         )
 
     def loss(self, network: nn.Module, batch: Tensor, progress: float) -> Tensor:

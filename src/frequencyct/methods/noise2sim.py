@@ -12,7 +12,6 @@ from frequencyct.methods.base import Domain, State
 from frequencyct.methods.network_method import NetworkMethod, NetworkSettings
 from frequencyct.methods.shared.networks import UNet
 from frequencyct.methods.shared.similar_pixels import similar_pixels
-from frequencyct.methods.shared.training import WHOLE
 from frequencyct.physics.geometry import Array
 from frequencyct.physics.units import to_hu
 from frequencyct.scan import Scan
@@ -55,7 +54,8 @@ class Noise2Sim(NetworkMethod[Noise2SimSettings]):
         channels=96,
         steps=18_000,
         batch=32,
-        patch=WHOLE,
+        batch_at_once=8,
+        patch=512,
         window=41,
         learning_rate=5e-4,
         betas=(0.1, 0.99),
@@ -80,8 +80,7 @@ class Noise2Sim(NetworkMethod[Noise2SimSettings]):
             return self.tensor(similar_pixels(values, _CANDIDATES, 3, self.settings.window))
         others = list(islice(cycle(_neighbours(scan, index)), _NEIGHBOURS))
         images = scan.take([index, *others]).reconstruction(self.device)
-        # Without a calibration, the object's own attenuation stands in for water's.
-        own, *rest = to_hu(images, scan.mu_water or float(np.quantile(images, 0.9)))
+        own, *rest = to_hu(images, scan.water(images[0]))
         masks = [similar_enough(own, other, self.settings.threshold_hu) for other in rest]
         return self.tensor(np.concatenate([(images - offset) / scale, masks]))
 

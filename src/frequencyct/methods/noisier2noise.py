@@ -6,9 +6,9 @@ from torch import Tensor, nn
 
 from frequencyct.methods.network_method import NetworkMethod, NetworkSettings
 from frequencyct.methods.shared.networks import Noise2NoiseUNet
-from frequencyct.methods.shared.noise_draws import draw_noise
 from frequencyct.methods.shared.training import ADAM_BETAS
 from frequencyct.physics.geometry import Array
+from frequencyct.physics.projection.backends import projector
 from frequencyct.scan import Scan
 
 
@@ -60,8 +60,10 @@ class Noisier2Noise(NetworkMethod[Noisier2NoiseSettings]):
 
     def _noise(self, scan: Scan, index: int, count: int) -> Array:
         rng = np.random.default_rng([self.seed, scan.numbers[index] % 2**32])
-        model = self.noise_model(scan)
-        return draw_noise(scan.sinogram[index], scan.geometry, model, self.domain, count, rng)
+        noise, sinogram = self.noise_model(scan).take([index]), scan.sinogram[index]
+        if self.domain == "sinogram":
+            return noise.draw_rays(sinogram, count, rng)
+        return noise.draw_images(sinogram, projector(scan.geometry, self.device), count, rng)
 
     def layers(self, scan: Scan, index: int) -> Tensor:
         scaled = self.scaled(scan, index)

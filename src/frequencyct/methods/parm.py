@@ -90,7 +90,7 @@ class Parm(Method[ParmSettings]):
             network = self.network()
             return train(
                 network,
-                lambda _: allocation_loss(network, patches.draw(s.batch), s.consistency),
+                lambda _: [allocation_loss(network, patches.draw(s.batch), s.consistency)],
                 s,
                 self.checkpoint,
             )
@@ -111,7 +111,7 @@ class Parm(Method[ParmSettings]):
     def _counts(self, scan: Scan) -> Array:
         """Adding its variance to electronic noise makes the whole reading nearly Poisson."""
         model = self.noise_model(scan)
-        return np.round(model.photons * np.exp(-scan.sinogram) + model.electronic_variance)
+        return np.round(model.counts(scan.sinogram) + model.electronic_variance).astype(np.float32)
 
     def fit(self, scans: Sequence[Scan]) -> State:
         frames = [frame for scan in scans for frame in self._counts(scan)]
@@ -121,4 +121,4 @@ class Parm(Method[ParmSettings]):
     def apply(self, state: State, scan: Scan) -> Array:
         model, wrap = self.noise_model(scan), _WRAPPED_VIEWS * scan.geometry.full_turn
         rates = np.stack([self.rate(state, frame, wrap) for frame in self._counts(scan)])
-        return np.log(model.photons / np.maximum(rates - model.electronic_variance, 1))
+        return model.line_integrals(rates - model.electronic_variance)

@@ -95,7 +95,8 @@ class PhysicsPairs(NetworkMethod[PhysicsPairsSettings]):
     def fit(self, scans: Sequence[Scan]) -> State:
         s, scan = self.settings, scans[0]
         model, physics = self.noise_model(scan), projector(scan.geometry, self.device)
-        reading = model.photons * np.exp(-scan.sinogram[0].astype(np.float64))
+        reading = model.counts(scan.sinogram[0])
+        electronic = float(model.electronic_variance)
         prior, rng = gaussian_filter(reading, 1.0), np.random.default_rng(self.seed)
         _, offset, scale = self.scaled(scan, 0)
         one_round = type(self)(
@@ -105,18 +106,16 @@ class PhysicsPairs(NetworkMethod[PhysicsPairsSettings]):
             network = self.network()
             for done in range(1, s.rounds + 1):
                 pairs = [
-                    rescaled(branches(reading, prior, model.electronic_variance, rng), prior)
+                    rescaled(branches(reading, prior, electronic, rng), prior)
                     for _ in range(s.pairs)
                 ]
-                counts = np.stack(pairs, 1).reshape(-1, *reading.shape).clip(min=1)
-                images = physics.fbp(np.log(model.photons / counts))
+                counts = np.stack(pairs, 1).reshape(-1, *reading.shape)
+                images = physics.fbp(model.line_integrals(counts))
                 state = one_round.fit_network(
                     network, [self.tensor((images - offset) / scale)], scans
                 )
                 if done < s.rounds:
-                    prior = model.photons * np.exp(
-                        -self._reprojected(state, scan).astype(np.float64)
-                    )
+                    prior = model.counts(self._reprojected(state, scan))
         return state
 
     def _reprojected(self, state: State, scan: Scan) -> Array:

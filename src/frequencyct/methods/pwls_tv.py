@@ -15,6 +15,9 @@ class PwlsSettings(Settings):
     """Below this step between pixels, in the same units, the penalty is quadratic."""
     iterations: PositiveInt = 40
 
+    def wants_threads(self) -> bool:
+        return False
+
 
 def total_variation(image: np.ndarray, smoothing: float) -> tuple[float, np.ndarray]:
     """The isotropic total variation, rounded off at zero, and its gradient."""
@@ -37,13 +40,13 @@ class PwlsTv(Method[PwlsSettings]):
     published = dict(iterations=300)
 
     def apply(self, state: State, scan: Scan) -> Array:
-        return np.stack([self._reconstruct(scan, sinogram) for sinogram in scan.sinogram])
+        return np.stack([self._reconstruct(scan.take([index])) for index in range(len(scan))])
 
-    def _reconstruct(self, scan: Scan, sinogram: Array) -> Array:
+    def _reconstruct(self, scan: Scan) -> Array:
         s, physics = self.settings, projector(scan.geometry, self.device)
-        inside = inscribed_circle(scan.geometry.pixels)
+        sinogram, inside = scan.sinogram[0], inscribed_circle(scan.geometry.pixels)
         start = physics.fbp(sinogram, "hann", 0.8).clip(min=0)
-        water = scan.mu_water or float(np.quantile(start, 0.9)) or 1.0
+        water = scan.water(start)
         weights = np.reciprocal(self.noise_model(scan).variance(sinogram))
         # The weights span four orders of magnitude, so each pixel is scaled by its curvature.
         fit_curvature = water**2 * scan.geometry.pixel_mm * physics.adjoint(weights)

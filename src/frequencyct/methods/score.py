@@ -15,6 +15,7 @@ from torch import Tensor, nn
 from frequencyct.methods.base import State
 from frequencyct.methods.network_method import NetworkMethod, NetworkSettings, Scaled
 from frequencyct.methods.shared.networks import placed
+from frequencyct.methods.shared.rings import ring_means
 from frequencyct.methods.shared.training import ADAM_BETAS
 from frequencyct.scan import InputError, Scan
 
@@ -52,9 +53,8 @@ def rapsd(x: Tensor) -> tuple[np.ndarray, np.ndarray]:
     """Radii up to Nyquist and the mean power there, which is one for unit white noise."""
     rings = min(x.shape[-2:]) // 2
     power = torch.fft.fft2(x, norm="ortho").abs().square().reshape(-1, *x.shape[-2:]).mean(0)
-    ring = (_radius(x) * rings).round().long().flatten()
-    mean = ring.bincount(power.flatten()) / ring.bincount()
-    return np.arange(1, rings + 1) / rings, mean[1 : rings + 1].numpy(force=True)
+    means = ring_means(power, (_radius(x) * rings).round().int(), rings + 1)
+    return np.arange(1, rings + 1) / rings, means[1:]
 
 
 def start_time(x: Tensor, cutoff: float, signal_shares: Tensor) -> int:
@@ -88,7 +88,7 @@ class Score(NetworkMethod[ScoreSettings]):
 
     @classmethod
     def unavailable(cls) -> str | None:
-        return None if find_spec("diffusers") else "it needs diffusers, from the `related` extra"
+        return None if find_spec("diffusers") else "it needs a package: pip install diffusers"
 
     @cached_property
     def _pretrained(self) -> Any:

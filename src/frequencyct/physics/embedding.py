@@ -2,16 +2,17 @@
 
 import math
 from dataclasses import replace
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import fft, ndimage
 
-from frequencyct.physics.geometry import Array, Geometry, covering_geometry
+from frequencyct.physics.geometry import Array, Geometry, Mask, covering_geometry
 from frequencyct.physics.projection.backends import projector
 from frequencyct.physics.units import AIR_HU
 
-Mask = NDArray[np.bool_]
+Value = TypeVar("Value", bound=np.generic)
 
 PADDING_HU = -2000.0
 """At and below this, a value is a marker and not a measurement."""
@@ -72,8 +73,13 @@ def padding(hu: Array) -> Mask:
 
 def blank(hu: Array) -> Mask:
     """Where one slice holds no measurement: padding, and surroundings of constant air."""
-    lowest = hu == min(hu.min(), AIR_HU)
-    return padding(hu) | from_border(ndimage.grey_opening(lowest, size=5))
+    constant = (ndimage.morphological_gradient(hu, 5) == 0) & (hu <= AIR_HU)
+    return padding(hu) | from_border(ndimage.maximum_filter(constant, 5))
+
+
+def mark_padding(hu: Array, declared: Mask) -> Array:
+    """Move declared padding far below air, unless its value already is about that of air."""
+    return np.where(declared & (np.abs(hu - AIR_HU) > 100), np.float32(PADDING_HU), hu)
 
 
 def embed(hu: Array) -> Array:
@@ -96,7 +102,7 @@ def embed(hu: Array) -> Array:
     return grid
 
 
-def crop(grid: Array, shape: tuple[int, ...]) -> Array:
+def crop(grid: NDArray[Value], shape: tuple[int, ...]) -> NDArray[Value]:
     """The part of the square grid on which `embed` puts images of this shape."""
     return grid[(..., *_window(shape))]
 

@@ -1,33 +1,72 @@
-"""Digests of the code behind a job, since Snakemake does not notice edits to imported modules."""
+"""Digests of the code and files behind a result, which tell when it has to be made again."""
 
 import ast
 import hashlib
+import os
+from contextlib import suppress
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel
+from pydantic_core import to_jsonable_python
+
+
+def file_digest(path: Path) -> str:
+    """Return a digest of a file, or of all the files in a folder."""
+    digest = hashlib.sha256()
+    for file in filter(Path.is_file, [path, *sorted(path.rglob("*"))]):
+        with file.open("rb") as content:
+            digest.update(hashlib.file_digest(content, "sha256").digest())
+    return digest.hexdigest()[:16]
+
+
+def without_paths(settings: BaseModel) -> dict[str, Any]:
+    """Return settings as JSON values, with a digest of its contents in place of any file's path."""
+
+    def plain(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: plain(item) for key, item in value.items()}
+        if isinstance(value, list | tuple):
+            return list(map(plain, value))
+        path_like = isinstance(value, str) and {"/", "."} & set(value) and value.strip("/.")
+        if isinstance(value, Path) or (path_like and os.path.exists(value)):  # noqa: PTH110
+            return f"file:{file_digest(Path(value))}"
+        return to_jsonable_python(value)
+
+    return plain(settings.model_dump())
 
 
 @cache
-def _source(module: str) -> Path | None:
-    """A module's file, found without importing it. A package's `__init__` is left out."""
+def _module_file(module: str) -> Path | None:
+    """Find a module's file, or a package's `__init__.py`, without importing it."""
     package, *parts = module.split(".")
-    spec = find_spec(package)
+    spec = None
+    with suppress(ValueError):  # A script that is being run has no spec.
+        spec = find_spec(package)
     if spec is None:
         return None
     if not spec.submodule_search_locations:
-        return Path(spec.origin) if spec.origin and spec.has_location and not parts else None
-    path = Path(next(iter(spec.submodule_search_locations)), *parts).with_suffix(".py")
-    return path if parts and path.is_file() else None
+        origin = Path(spec.origin or "")
+        return origin if origin.suffix == ".py" and not parts else None
+    stems = (Path(folder, *parts) for folder in spec.submodule_search_locations)
+    files = (file for stem in stems for file in (stem / "__init__.py", stem.with_suffix(".py")))
+    return next(filter(Path.is_file, files), None)
 
 
 @cache
 def _imports(path: Path | None, module: str = "") -> frozenset[str]:
-    names = set()
-    for node in ast.walk(ast.parse(path.read_bytes())) if path else ():
+    """List the modules that a file may import, and the package that holds it."""
+    if path is None:
+        return frozenset([module.rpartition(".")[0]])
+    names = {module.rpartition(".")[0]}
+    place = module.split(".") + ["__init__"] * (path.name == "__init__.py")
+    for node in ast.walk(ast.parse(path.read_bytes())):
         if isinstance(node, ast.Import):
             names |= {alias.name for alias in node.names}
         elif isinstance(node, ast.ImportFrom):
-            parent = module.split(".")[: -node.level] if node.level else []
+            parent = place[: -node.level] if node.level else []
             base = ".".join([*parent, *filter(None, [node.module])])
             names |= {base, *(f"{base}.{alias.name}" for alias in node.names)}
     return frozenset(names)
@@ -35,17 +74,17 @@ def _imports(path: Path | None, module: str = "") -> frozenset[str]:
 
 @cache
 def code_digest(*modules: str) -> str:
-    """Of these modules and all that they import from frequencyct or from their own packages."""
+    """Digest these modules, and all that they import from frequencyct or their own packages."""
     packages = {"frequencyct", *(module.partition(".")[0] for module in modules)}
     reached, pending = set(), set(modules)
     while pending:
         reached |= pending
-        imported = {name for module in pending for name in _imports(_source(module), module)}
+        imported = {name for module in pending for name in _imports(_module_file(module), module)}
         pending = {name for name in imported if name.partition(".")[0] in packages} - reached
-    sources = [path for module in sorted(reached) if (path := _source(module))]
-    return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:16]
+    files = [path for module in sorted(reached) if (path := _module_file(module))]
+    return hashlib.sha256(b"".join(path.read_bytes() for path in files)).hexdigest()[:16]
 
 
 def imported_digest(script: Path) -> str:
-    """Of the frequencyct code that a script or a notebook imports."""
+    """Digest the frequencyct code that a script or a notebook imports."""
     return code_digest(*sorted(name for name in _imports(script) if name.startswith("frequencyct")))

@@ -75,8 +75,10 @@ def noise_free_scan(
 def add_noise(clean: Scan, noise: NoiseModel, *names: object) -> Scan:
     """One noisy measurement. Each slice's draw depends on `names` and its number alone."""
     noisy = [
-        noise.sample(sinogram, np.random.default_rng(derive_seed("noise", *names, number)))
-        for sinogram, number in zip(clean.sinogram, clean.numbers, strict=True)
+        noise.take([index]).sample(
+            clean.sinogram[index], np.random.default_rng(derive_seed("noise", *names, number))
+        )
+        for index, number in enumerate(clean.numbers)
     ]
     return replace(clean, sinogram=np.stack(noisy), noise=noise)
 
@@ -89,7 +91,16 @@ def simulate(
     protocol: Protocol | None = None,
     numbers: Sequence[int] = (),
 ) -> Scan:
-    """A scan of one image or a stack in HU, at a fraction of the full dose; None is noise-free."""
+    """Simulate a low-dose scan of images.
+
+    Args:
+        hu: One image (row, column) or a stack (slice, row, column), in HU.
+        pixel_mm: The side of a pixel.
+        dose: The dose, as a fraction of the full dose. None adds no noise.
+        seed: The seed of the noise.
+        protocol: The simulated scanner. By default, that of the studies.
+        numbers: Each slice's place in its series. By default 0, 1, 2 and so on.
+    """
     protocol = protocol or Protocol()
     noise = None if dose is None else protocol.noise(dose)
     if hu.ndim not in (2, 3) or not np.isfinite(hu).all():

@@ -169,6 +169,8 @@ class Resources(Strict):
     train_mem_mb: int = Field(default=1500, ge=1)
     denoise_minutes: int = Field(default=10, ge=1)
     denoise_mem_mb: int = Field(default=1500, ge=1)
+    longest_minutes: int = Field(default=1440, ge=1)
+    """The longest allocation to ask a scheduler for, whatever the retries and grouping."""
     device: Literal["auto", "cpu", "cuda"] = "auto"
     """Of the jobs that fit a network. `auto` uses this machine's GPUs if it has any."""
 

@@ -8,7 +8,8 @@ from typing import Any, Literal
 
 from frequencyct.methods.base import Budget, Method
 from frequencyct.methods.registry import find_method
-from frequencyct.scan import InputError
+from frequencyct.pipeline.fingerprint import code_digest, without_paths
+from frequencyct.scan import InputError, derive_seed
 from frequencyct.study.config import Study, read_yaml
 
 Kind = Literal["method", "ablation", "zero-step", "longer", "trial"]
@@ -36,6 +37,13 @@ class Variant:
     @cached_property
     def method(self) -> type[Method[Any]]:
         return find_method(self.spec)
+
+    @cached_property
+    def digest(self) -> str:
+        """A digest of the code that runs it, and of any files that its settings name."""
+        code = code_digest("frequencyct.study.stages.fitting", self.method.__module__)
+        settings = without_paths(self.method.configure(self.budget, self.overrides))
+        return f"{derive_seed(code, settings):x}"
 
     def settings(self, dose: float) -> dict[str, Any]:
         """In full, with those tuned at the nearest dose."""

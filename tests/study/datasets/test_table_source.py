@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 
 from frequencyct.scan import InputError
-from frequencyct.study.datasets.table import Table
+from frequencyct.study.datasets.table import SliceTable
 
 SAMPLE = Path(__file__).parents[3] / "config" / "sample.tsv"
 
 
 def cases_of(path, site):
-    return Table(source="table", table=path).cases(site)
+    return SliceTable(source="table", table=path).cases(site)
 
 
 def test_the_sample_has_its_patients(site):
@@ -77,7 +77,7 @@ def listed(series, bucket, write_table):
         dict(role=role, sop_instance_uid=scan.slice_uids[index], file=f"top/P/{index}", **shared)
         for index, role in ((4, "neighbour"), (3, "test"), (2, "neighbour"))
     ]
-    return Table(source="table", table=write_table(rows)), scan
+    return SliceTable(source="table", table=write_table(rows)), scan
 
 
 @pytest.mark.parametrize("name", ["{}", "renamed-{}.ima"])
@@ -106,7 +106,7 @@ def test_a_file_with_the_right_name_and_another_uid_is_not_taken(listed, series,
 
 def test_the_sample_folder_holds_the_sample(shared_data, site):
     site = site.model_copy(update={"data_folder": shared_data / "sample"})
-    table = Table(source="table", table=SAMPLE)
+    table = SliceTable(source="table", table=SAMPLE)
     cases = {case.name: case for case in table.cases(site)}
     assert sum(len(table.fetch(case, site)) for case in cases.values()) == 53
     assert all(

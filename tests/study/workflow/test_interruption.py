@@ -14,7 +14,7 @@ import pandas as pd
 import pytest
 
 from frequencyct.io.scanfile import write_scan
-from frequencyct.pipeline.denoise import Denoiser
+from frequencyct.methods.frequencyct import FrequencyCt
 from frequencyct.study.stages.fitting import denoise_case
 
 METRICS = "results/tiny/metrics.csv"
@@ -30,20 +30,25 @@ def test_a_job_keeps_its_finished_slices_unless_its_settings_changed(
     def job(name, steps):
         recipe = {"method": "frequencyct", "settings": {"steps": steps}, "seed": 0, "slices": None}
         denoise_case(
-            tmp_path / "scan.h5", tmp_path / "scored.json", None, tmp_path / name, recipe, "", "cpu"
+            scan=tmp_path / "scan.h5",
+            scored=tmp_path / "scored.json",
+            model=None,
+            image=tmp_path / name,
+            recipe=recipe,
+            device="cpu",
         )
         with h5py.File(tmp_path / name) as file:
             return file["image"][:]
 
-    whole, fit, fitted = job("whole.h5", 5), Denoiser.fit_each, []
+    whole, fit, fitted = job("whole.h5", 5), FrequencyCt.fit_each, []
 
-    def dying(self, scan):
-        fitted.extend(scan.numbers)
+    def dying(self, slices):
+        fitted.extend(slices[0].numbers)
         if len(fitted) == 3:
             raise KeyboardInterrupt
-        return fit(self, scan)
+        return fit(self, slices)
 
-    monkeypatch.setattr(Denoiser, "fit_each", dying)
+    monkeypatch.setattr(FrequencyCt, "fit_each", dying)
     with pytest.raises(KeyboardInterrupt):
         job("resumed.h5", 5 if same_settings else 6)
     assert not (tmp_path / "resumed.h5").exists()
@@ -80,6 +85,7 @@ def test_a_study_killed_twenty_times_ends_with_the_same_metrics(project, undistu
             kills += 1
     project.run(METRICS)
     pd.testing.assert_frame_equal(project.metrics(), undisturbed)
+    assert not list(project.results.rglob(".partial-*"))
 
 
 @pytest.mark.slow

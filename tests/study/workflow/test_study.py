@@ -68,7 +68,7 @@ def test_editing_a_notebook_or_a_plot_reruns_no_training(finished):
     with finished.restoring("notebooks/figure2.py") as path:
         path.write_text(path.read_text() + "\n# Edited.\n")
         assert finished.would_make() == {"figures/figure2.pdf", "figures/figure2.png", "paper.pdf"}
-    with finished.restoring("src/frequencyct/plots/style.py") as path:
+    with finished.restoring("src/frequencyct/study/report/plots/style.py") as path:
         path.write_text(path.read_text() + "\n# Edited.\n")
         assert {name.partition("/")[0] for name in finished.would_make()} == {
             "figures",

@@ -11,6 +11,7 @@ from pathlib import Path, PurePosixPath
 from typing import BinaryIO, NamedTuple, cast
 
 from frequencyct.io.limits import MAX_FILE_BYTES, MAX_FILES, check_size
+from frequencyct.io.zips import check_compression
 from frequencyct.scan import InputError
 
 _MAX_RATIO = 200  # CT images pack to about a half.
@@ -103,6 +104,8 @@ def _in_archive(path: Path) -> list[StoredFile]:
         check_size(path, "times its size unpacked", sum(sizes) // path.stat().st_size, _MAX_RATIO)
     if any(entry.flag_bits & 1 for entry in entries):
         raise InputError(f"{path}: the zip archive is encrypted; unpack it first")
+    for entry in entries:
+        check_compression(path, entry.compress_type)
     return [
         StoredFile(entry.filename, entry.file_size, archive)
         for entry in sorted(entries, key=lambda entry: entry.filename)

@@ -13,18 +13,23 @@ from pydicom.pixels.utils import get_expected_length
 
 from frequencyct.io.images.dicom_files import StoredFile, dicom_errors, looks_like_dicom
 from frequencyct.io.limits import MAX_FILE_BYTES, MAX_SLICES, check_size
+from frequencyct.io.unread import unread_format
 from frequencyct.scan import InputError
 
 _CT = (uid.CTImageStorage, uid.EnhancedCTImageStorage, uid.LegacyConvertedEnhancedCTImageStorage)
 _MAX_DEFLATED_BYTES = 2**30
-FRAME_GROUPS = (
+_FRAME_GROUPS = (
     "PixelMeasuresSequence",
     "PlaneOrientationSequence",
     "PlanePositionSequence",
     "PixelValueTransformationSequence",
     "FrameVOILUTSequence",
+    "FrameContentSequence",
+    "FrameAnatomySequence",
+    "CTImageFrameTypeSequence",
+    "CTXRayDetailsSequence",
 )
-"""The functional groups whose contents a single-frame file has at its top level."""
+"""The functional groups of an enhanced file that describe one frame."""
 
 
 class Stack(NamedTuple):
@@ -81,7 +86,7 @@ def frame_attributes(dataset: Dataset, index: int | None) -> Dataset:
     shared = dataset.get("SharedFunctionalGroupsSequence") or []
     each = dataset.get("PerFrameFunctionalGroupsSequence")
     for groups in [*shared, *([each[index or 0]] if each else [])]:
-        for keyword in (*FRAME_GROUPS, "FrameContentSequence", "CTImageFrameTypeSequence"):
+        for keyword in _FRAME_GROUPS:
             for item in groups.get(keyword) or []:
                 found.update({element.tag: element for element in item})
     return found
@@ -96,7 +101,7 @@ def frames(member: StoredFile) -> list[Frame] | str:
             cut_in_preamble = not any(start[:128]) and member.size < 132 and name[-1].isdigit()
             if name.endswith((".dcm", ".ima")) or cut_in_preamble:
                 raise InputError(f"{member}: not a DICOM file, or a truncated one")
-            return "a file that is not DICOM"
+            return unread_format(PurePath(name)) or "a file that is not DICOM"
         check_size(member, "bytes", member.size, MAX_FILE_BYTES)
         dataset = read_file(file, member, pixels=False)
         imageless = not (dataset.get("Rows") and dataset.get("Columns"))

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from frequencyct.io.limits import MAX_IMAGE_SIDE, MAX_SLICES, check_size
-from frequencyct.physics.embedding import BELOW_AIR_HU
+from frequencyct.physics.embedding import BELOW_AIR_HU, from_border
 from frequencyct.physics.geometry import Array
-from frequencyct.scan import InputError
+from frequencyct.scan import InputError, Originals
 
 FAT_HU = -100
 """A CT volume holds something lower, as a rule; a normalised or shifted one does not."""
@@ -50,6 +50,16 @@ class Volume(ABC):
             if np.abs(hu).max() > _MAX_HU:
                 raise InputError(f"{self.path}: slice {index} is far outside the range of HU")
         return stack
+
+    def originals(self, indices: Sequence[int]) -> Originals:
+        """Read slices with their padding: the pixels of a declared value that reach the edge."""
+        hu = self.read(indices)
+        padding = np.zeros(hu.shape, bool)
+        for place, index in enumerate(indices):
+            if declared := self.padding_hu(index):
+                low, high = map(np.float32, declared)
+                padding[place] = from_border((hu[place] >= low) & (hu[place] <= high))
+        return Originals(hu, padding)
 
     def padding_hu(self, index: int) -> tuple[float, float] | None:
         """The range of values that the file declares to be padding, not image."""

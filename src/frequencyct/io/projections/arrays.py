@@ -13,8 +13,10 @@ import tifffile
 from scipy.io import loadmat, whosmat
 
 from frequencyct.io.limits import MAX_CHANNELS, MAX_LOADED_BYTES, MAX_VIEWS, check_size
-from frequencyct.io.projections.frames import Frames, Projections, format_errors, hdf5_reader
+from frequencyct.io.projections.frames import Frames, Projections, format_errors
 from frequencyct.io.projections.geometry_file import UNSUPPORTED, Setup, make_setup
+from frequencyct.io.projections.hdf5_arrays import hdf5_reader, node_at
+from frequencyct.physics.resources import cores
 from frequencyct.scan import InputError
 
 TIFF = (".tif", ".tiff")
@@ -118,10 +120,13 @@ def _open(path: Path, variable: str | None) -> _Stored:
 def _hdf5(path: Path, variable: str | None) -> _Stored:
     with h5py.File(path, "r") as file:
         if variable:
-            names = [name for name in (variable, variable.replace(".", "/")) if name in file]
+            spellings = variable, variable.replace(".", "/")
+            names = [name for name in spellings if node_at(file, name) is not None]
             node = file[names[0] if names else _choose(path, [], variable)]
         else:
             arrays = [name for name, node in file.items() if getattr(node, "ndim", 0) > 1]
+            for name in () if arrays else file:
+                node_at(file, name)  # The array may be behind a link to a missing file.
             node = file[_choose(path, arrays, None)]
         read = hdf5_reader(node)
         if "MATLAB_class" in node.attrs:  # MATLAB stores its axes in reverse.
@@ -163,13 +168,13 @@ def _tiff(path: Path) -> _Stored:
         first, count, series = file.pages.first, len(file.pages), file.series[0]
         if count == 1:
             check_size(path, "bytes", series.nbytes, MAX_LOADED_BYTES)
-            return _held(series.asarray())
+            return _held(series.asarray(maxworkers=cores()))
         if (file.shaped_metadata or file.is_imagej) and series.size > count * first.size:
             raise InputError(f"{path}: the TIFF file is truncated")
 
     def pages(indices: range) -> Iterable[np.ndarray]:
         with tifffile.TiffFile(path) as stack:
-            yield from (stack.pages[index].asarray() for index in indices)
+            yield from (stack.pages[index].asarray(maxworkers=cores()) for index in indices)
 
     return _paged(path, (count, *first.shape), pages)
 
@@ -185,7 +190,7 @@ def _tiff_folder(folder: Path) -> _Stored:
         with format_errors(files[index], "TIFF"), tifffile.TiffFile(files[index]) as file:
             if file.series[0].shape != shape:
                 raise InputError(f"{files[index]}: its shape differs from the first file's")
-            return file.asarray()
+            return file.asarray(maxworkers=cores())
 
     return _paged(folder, (len(files), *shape), lambda indices: map(page, indices))
 

@@ -1,12 +1,12 @@
 """Measured projections, whatever their format, read a detector row at a time."""
 
+import errno
+import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
-import h5py
 import numpy as np
 
 from frequencyct.io.limits import MAX_CHANNELS, MAX_SLICES, MAX_VIEWS, check_size
@@ -15,6 +15,7 @@ from frequencyct.physics.geometry import Array
 from frequencyct.scan import InputError
 
 _BLOCK_BYTES = 2**28
+_UNREACHABLE = (errno.ENOENT, errno.EACCES, errno.ESTALE, errno.EIO)
 
 
 @contextmanager
@@ -25,20 +26,11 @@ def format_errors(path: Path, kind: str) -> Iterator[None]:
     except InputError:
         raise
     except Exception as error:
+        if isinstance(error, OSError) and error.errno in _UNREACHABLE:
+            raise InputError(f"{path}: {os.strerror(error.errno)}") from None
         raise InputError(
             f"{path}: not readable as {kind}; truncated or damaged? ({error})"
         ) from None
-
-
-def hdf5_reader(node: h5py.Dataset) -> Callable[[Any], np.ndarray]:
-    """Indexes a data set, and keeps its file open and locked only while it does."""
-    home, name = Path(node.file.filename).absolute(), node.name
-
-    def read(at: Any) -> np.ndarray:
-        with h5py.File(home, "r") as file:
-            return file[name][at]
-
-    return read
 
 
 @dataclass

@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from frequencyct.io.limits import MAX_VIEWS, check_size
-from frequencyct.io.projections.frames import Frames, Projections, format_errors, hdf5_reader
+from frequencyct.io.projections.frames import Frames, Projections, format_errors
 from frequencyct.io.projections.geometry_file import UNSUPPORTED, Setup, make_setup
+from frequencyct.io.projections.hdf5_arrays import hdf5_reader, node_at
 from frequencyct.scan import InputError
 
 _MM = {"m": 1e3, "cm": 10.0, "mm": 1.0, "um": 1e-3, "µm": 1e-3, "μm": 1e-3, "nm": 1e-6}
@@ -21,7 +22,7 @@ _MOST_DIVERGENCE = 0.02  # Detector width over its distance from the source, for
 def open_tomography(path: Path, setup: Setup) -> Projections | None:
     """None for an HDF5 file in neither layout."""
     with format_errors(path, "HDF5"), h5py.File(path, "r") as file:
-        if "exchange/data" in file:
+        if node_at(file, "exchange/data") is not None:
             return _data_exchange(path, file, setup)
         entries = _nxtomo_entries(file)
         if setup.variable:
@@ -86,14 +87,14 @@ def _data_exchange(path: Path, file: h5py.File, setup: Setup) -> Projections:
     group, detector = file["exchange"], "measurement/instrument/detector"
     data = _frames(path, group["data"])
     flat, dark = (
-        _frames(path, group[name]) if name in group and group[name].size else None
-        for name in ("data_white", "data_dark")
+        _frames(path, node) if node is not None and node.size else None
+        for node in (node_at(group, name) for name in ("data_white", "data_dark"))
     )
     # `pixel_size` is the camera's own, before the optics.
     sizes = (f"{detector}/{name}" for name in ("x_actual_pixel_size", "actual_pixel_size_x"))
     own: dict[str, Any] = {"channel_mm": _length_mm(file, *sizes), "views": data.shape[0]}
-    if "theta" in group:
-        own["angles_deg"] = _degrees(group["theta"])
+    if (theta := node_at(group, "theta")) is not None:
+        own["angles_deg"] = _degrees(theta)
     return Projections(data, setup.over(_parallel(path, own)), flat, dark)
 
 
@@ -117,10 +118,10 @@ def _nxtomo_entries(file: h5py.File) -> list[h5py.Group]:
 
 def _nxtomo(path: Path, entry: h5py.Group, setup: Setup) -> Projections:
     def field(home: str, name: str) -> h5py.Dataset:
-        node = entry.get(f"{home}/{name}", entry.get(f"data/{name}"))
-        if node is None:
-            raise InputError(f"{path}: its NXtomo entry has no {home}/{name}")
-        return node
+        for group in home, "data":
+            if (node := node_at(entry, f"{group}/{name}")) is not None:
+                return node
+        raise InputError(f"{path}: its NXtomo entry has no {home}/{name}")
 
     detector = "instrument/detector"
     stack, angles = field(detector, "data"), field("sample", "rotation_angle")

@@ -1,8 +1,10 @@
-"""What FrequencyCT reads off a sinogram: its noise floor, its anchor and its object's thickness."""
+"""What FrequencyCT reads off a sinogram: its anchor, and its object's thickness."""
 
 import numpy as np
 import torch
 from torch import Tensor
+
+from frequencyct.methods.shared.rings import ring_means
 
 _RINGS = 100
 
@@ -17,21 +19,14 @@ def frequency_radius(sinogram: Tensor) -> Tensor:
 def ring_power(coefficients: Tensor, radius: Tensor) -> tuple[np.ndarray, np.ndarray]:
     """Radii up to Nyquist, and the mean power of a unitary transform at each."""
     rings = min(_RINGS, radius.shape[0] // 2, radius.shape[1] - 1)
-    ring = (radius * rings).long().flatten()
-    power = (coefficients.real.square() + coefficients.imag.square()).flatten().double()
-    mean = ring.bincount(power)[:rings] / ring.bincount()[:rings].clamp(min=1)
-    return (np.arange(rings) + 0.5) / rings, mean.numpy(force=True)
+    power = coefficients.real.square() + coefficients.imag.square()
+    return (np.arange(rings) + 0.5) / rings, ring_means(power, (radius * rings).int(), rings)
 
 
 def crossing_radius(coefficients: Tensor, radius: Tensor, level: float) -> float:
     """The radius at which the spectrum first falls to this power."""
     radii, power = ring_power(coefficients, radius)
     return float(np.interp(-level, -np.minimum.accumulate(power), radii))
-
-
-def noise_floor(sinogram: Tensor) -> float:
-    """The mean noise variance, from the finest diagonal detail, where there is little signal."""
-    return float(sinogram.diff(2, 0).diff(2, 1).square().mean()) / 36
 
 
 def typical_thickness(sinogram: Tensor) -> float:

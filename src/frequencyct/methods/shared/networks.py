@@ -49,8 +49,14 @@ def _convolutions(widths: Sequence[int], slope: float, norm: bool = False) -> nn
 
 
 def fill(x: Tensor, multiple: int) -> Tensor:
-    """Padded at the bottom and the right, so that it can be halved often enough."""
-    return F.pad(x, (0, -x.shape[-1] % multiple, 0, -x.shape[-2] % multiple), mode="replicate")
+    """Repeat the last row and column until each side is a multiple, and so can be halved.
+
+    Torch's own padding of this kind has a gradient that differs between runs on a GPU.
+    """
+    for axis in -2, -1:
+        if missing := -x.shape[axis] % multiple:
+            x = torch.cat([x, *[x.narrow(axis, -1, 1)] * missing], axis)
+    return x
 
 
 class UNet(nn.Module):

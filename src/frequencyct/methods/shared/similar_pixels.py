@@ -1,18 +1,22 @@
 """Non-local search for each pixel's look-alikes, for Pixel2Pixel and Noise2Sim."""
 
+from functools import partial
 from itertools import product
 
 import numpy as np
-from numba import njit, prange
+from numba import njit
 from scipy.ndimage import uniform_filter
 
 from frequencyct.physics.geometry import Array
+from frequencyct.physics.resources import in_parallel
 
 
-@njit(parallel=True, cache=True)
-def _insert(distances: Array, bank: Array, distance: Array, value: Array) -> None:
+@njit(nogil=True, cache=True)
+def _insert(
+    distances: Array, bank: Array, distance: Array, value: Array, first: int, stop: int
+) -> None:
     """Keep each pixel's list, on the last axis, sorted by distance."""
-    for row in prange(distance.shape[0]):
+    for row in range(first, stop):
         for column in range(distance.shape[1]):
             ranks, values, new = distances[row, column], bank[row, column], distance[row, column]
             place = len(ranks) - 1
@@ -36,5 +40,6 @@ def similar_pixels(image: Array, count: int, patch: int, window: int) -> Array:
     for top, left in product(range(window), repeat=2):
         if (top, left) != (reach, reach):
             shifted = padded[top : top + rows, left : left + columns]
-            _insert(distances, bank, uniform_filter((shifted - image) ** 2, patch), shifted)
+            distance = uniform_filter((shifted - image) ** 2, patch)
+            in_parallel(partial(_insert, distances, bank, distance, shifted), rows)
     return np.moveaxis(bank, -1, 0)

@@ -69,7 +69,7 @@ class SupervisedMethod(NetworkMethod[U]):
 
     def scaled(self, scan: Scan, index: int) -> Scaled:
         image = scan.take([index]).reconstruction(self.device)[0]
-        water = scan.mu_water or float(np.quantile(image, 0.9))
+        water = scan.water(image)
         return Scaled(image / water, 0.0, water)
 
     def layers(self, scan: Scan, index: int) -> Tensor:

@@ -1,8 +1,9 @@
 """The one training loop."""
 
+import io
 import math
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Literal
@@ -21,6 +22,7 @@ ADAM_BETAS = (0.9, 0.999)
 """Adam's own defaults, which most authors keep."""
 CHECKPOINT_SECONDS = 60.0
 _BLOCK = 50
+_LARGE_STEP_PIXELS = 2**16
 
 
 class Training(Settings):
@@ -33,6 +35,9 @@ class Training(Settings):
     """For `halving`: the fractions of training at which the rate halves."""
     betas: tuple[float, float] = (0.9, 0.99)
     weight_decay: NonNegativeFloat = 0.0
+
+    def wants_threads(self) -> bool:
+        return self.batch * self.patch**2 >= _LARGE_STEP_PIXELS
 
 
 @contextmanager
@@ -60,12 +65,13 @@ def rate_factor(settings: Training, progress: float) -> float:
 
 def train(
     network: nn.Module,
-    loss: Callable[[int], Tensor],
+    losses: Callable[[int], Iterable[Tensor]],
     settings: Training,
     checkpoint: Path | None = None,
 ) -> State:
-    """Minimise `loss`, which is told the step and draws its own batch from torch's generator.
+    """Minimise the sum of `losses(step)`, which draws its own batches from torch's generator.
 
+    Each term is differentiated before the next is asked for, so a large batch can go in parts.
     Nothing in a step waits for the device. With a `checkpoint`, a fit that was interrupted goes
     on from there, to the same result.
     """
@@ -85,16 +91,18 @@ def train(
             torch.manual_seed(seed + step)  # So that a checkpoint needs no generator's state.
             if checkpoint and time.monotonic() - last_saved >= CHECKPOINT_SECONDS:
                 _require_finite(parameters)
-                torch.save((step, everything), checkpoint.with_suffix(".partial"))
-                checkpoint.with_suffix(".partial").replace(checkpoint)
+                _save(checkpoint, step, everything)
                 last_saved = time.monotonic()
-        gradients = torch.autograd.grad(loss(step), parameters)
-        # The optimiser classes would import torch's compiler, which takes longer than some fits.
         # The fused step needs each gradient laid out in memory as its parameter is.
+        gradients = [torch.zeros_like(p) for p in parameters]
+        for loss in losses(step):
+            for total, part in zip(gradients, torch.autograd.grad(loss, parameters), strict=True):
+                total += part
+        # The optimiser classes would import torch's compiler, which takes longer than some fits.
         with torch.no_grad():
             adam(
                 parameters,
-                [torch.empty_like(p).copy_(g) for p, g in zip(parameters, gradients, strict=True)],
+                gradients,
                 moments[0],
                 moments[1],
                 [],
@@ -110,7 +118,17 @@ def train(
                 maximize=False,
             )
     _require_finite(parameters)
+    if checkpoint:
+        _save(checkpoint, settings.steps, everything)
     return network.eval().state_dict()
+
+
+def _save(checkpoint: Path, step: int, tensors: Sequence[Tensor]) -> None:
+    """The bytes pass through memory, because torch's own writer hides the cause of a failure."""
+    content, partial = io.BytesIO(), checkpoint.with_suffix(".partial")
+    torch.save((step, tensors), content)
+    partial.write_bytes(content.getbuffer())
+    partial.replace(checkpoint)
 
 
 def _require_finite(parameters: Sequence[Tensor]) -> None:

@@ -10,7 +10,6 @@ from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveIn
 from torch import Tensor, nn
 
 from frequencyct.methods.shared.blind_spots import hide, masked_error
-from frequencyct.methods.shared.noise_draws import draw_noise
 from frequencyct.methods.shared.supervised import (
     RedCnnNetwork,
     SupervisedMethod,
@@ -19,6 +18,7 @@ from frequencyct.methods.shared.supervised import (
 from frequencyct.methods.shared.training import ADAM_BETAS
 from frequencyct.methods.sswl_idn.perceptual import Perceptual
 from frequencyct.physics.geometry import Array
+from frequencyct.physics.projection.backends import projector
 from frequencyct.scan import LabelledScan
 
 _ABDOMEN_WINDOW = (40.0, 300.0)
@@ -44,6 +44,15 @@ def window_level(hu: Array, centre: float, width: float) -> Array:
     return np.clip((hu - centre + 0.5) / (width - 1) + 0.5, 0, 1)
 
 
+def resampled(x: Tensor, shape: Sequence[int], mode: Literal["area", "linear"]) -> Tensor:
+    """Do what `interpolate` does, as two matrix products, whose gradient on a GPU is repeatable."""
+    down, across = (
+        F.interpolate(torch.eye(before, device=x.device)[None], after, mode=mode)[0]
+        for before, after in zip(x.shape[2:], shape, strict=True)
+    )
+    return down.T @ x @ across
+
+
 class Bottleneck(nn.Module):
     """The variational one of RVAE. As its authors' does, it samples at inference too."""
 
@@ -54,12 +63,10 @@ class Bottleneck(nn.Module):
         self.kl = torch.zeros(())
 
     def forward(self, x: Tensor) -> Tensor:
-        mean, log_variance = self.encode(F.adaptive_avg_pool2d(x, 4).flatten(1)).chunk(2, 1)
+        mean, log_variance = self.encode(resampled(x, (4, 4), "area").flatten(1)).chunk(2, 1)
         self.kl = (mean.square() + log_variance.exp() - 1 - log_variance).mean() / 2
         sample = mean + (log_variance / 2).exp() * torch.randn_like(mean)
-        return F.interpolate(
-            self.decode(sample).view(len(x), -1, 4, 4), x.shape[2:], mode="bilinear"
-        )
+        return resampled(self.decode(sample).view(len(x), -1, 4, 4), x.shape[2:], "linear")
 
 
 class SswlIdn(SupervisedMethod[SswlSettings]):
@@ -89,7 +96,7 @@ class SswlIdn(SupervisedMethod[SswlSettings]):
     @classmethod
     def unavailable(cls) -> str | None:
         needed = all(map(find_spec, ("huggingface_hub", "safetensors")))
-        return None if needed else "it needs the `related` extra"
+        return None if needed else "it needs two packages: pip install huggingface-hub safetensors"
 
     def body(self) -> nn.Module:
         s = self.settings
@@ -118,16 +125,17 @@ class SswlIdn(SupervisedMethod[SswlSettings]):
     def pretext_pair(self, scan: LabelledScan, index: int) -> Tensor:
         """An input and a target made without the reference."""
         noisy, _, water = self.scaled(scan, index)
-        pair = [noisy, noisy]
+        given, target = noisy, noisy
         if self.settings.pretext == "window":
-            pair[1] = window_level(1000 * (noisy - 1), *(scan.window_hu or _ABDOMEN_WINDOW))
+            target = window_level(1000 * (noisy - 1), *(scan.window_hu or _ABDOMEN_WINDOW))
         elif self.settings.pretext == "noisy-as-clean":
-            rng, model = np.random.default_rng([self.seed, index]), self.noise_model(scan)
-            pair[0] = (
-                noisy
-                + draw_noise(scan.sinogram[index], scan.geometry, model, "image", 1, rng)[0] / water
+            noise, rng = (
+                self.noise_model(scan).take([index]),
+                np.random.default_rng([self.seed, index]),
             )
-        return self.tensor(np.stack(pair))
+            physics = projector(scan.geometry, self.device)
+            given = noisy + noise.draw_images(scan.sinogram[index], physics, 1, rng)[0] / water
+        return self.tensor(np.stack([given, target]))
 
     def pretrain(self, network: nn.Module, scans: Sequence[LabelledScan]) -> None:
         s = self.settings

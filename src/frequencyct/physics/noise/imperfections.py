@@ -12,15 +12,15 @@ BLUR_CHANNELS = 0.6
 
 
 def with_bowtie(line_integrals: Array, model: NoiseModel, rng: np.random.Generator) -> Array:
-    """A noisy scan behind a filter of parabolic thickness, corrected by its own flat field."""
+    """Simulate a scan behind a filter of parabolic thickness, corrected by its own flat field."""
     position = np.linspace(-1, 1, line_integrals.shape[-1], dtype=np.float32)
     thickness = -np.float32(np.log(BOWTIE_EDGE)) * position**2
     return model.sample(line_integrals + thickness, rng) - thickness
 
 
 def with_blur(line_integrals: Array, model: NoiseModel, rng: np.random.Generator) -> Array:
-    """A noisy scan whose detector spreads each photon's light, and so signal and noise alike."""
-    photons = rng.poisson(model.photons * np.exp(-line_integrals.astype(np.float64)))
+    """Simulate a detector that spreads each photon's light, and so blurs signal and noise alike."""
+    photons = rng.poisson(model.counts(line_integrals))
     light = gaussian_filter1d(photons.astype(np.float64), BLUR_CHANNELS)
     counts = light + rng.normal(0, np.sqrt(model.electronic_variance), light.shape)
-    return np.log(model.photons / np.maximum(counts, 1)).astype(np.float32)
+    return model.line_integrals(counts)

@@ -1,39 +1,129 @@
-"""Photon and electronic noise in a transmission measurement."""
+"""The noise of a transmission scan: photon counting, and the detector's electronics."""
 
-import math
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import ClassVar, Literal, Self
 
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy.ndimage import gaussian_filter
 
 from frequencyct.physics.geometry import Array
+from frequencyct.physics.projection.base import Projector
 
 FULL_DOSE_PHOTONS = 1e6
+NOISELESS_PHOTONS = 1e12
+"""The photon count of data in which no noise can be found."""
+PARAMETERS = ("photons", "electronic_variance")
+
+Parameter = float | NDArray[np.float64]
+"""One number for every ray, or an array that broadcasts against (slice, view, channel)."""
 
 
-@dataclass(frozen=True)
+def _compact(values: ArrayLike) -> Parameter:
+    """Keep only the axes along which the values vary, so that one slice needs no slice axis."""
+    array = np.asarray(values, np.float64)
+    for axis in range(array.ndim):
+        if (array == (first := array.take([0], axis))).all():
+            array = first
+    while array.ndim and len(array) == 1:
+        array = array[0]
+    return array if array.ndim else float(array)
+
+
+@dataclass(frozen=True, eq=False)
 class NoiseModel:
-    """counts = Poisson(photons · exp(-p)) + Normal(0, electronic_variance), floored at one."""
+    """The noise of some slices, which each have their own.
 
-    photons: float
-    """Incident photons a ray."""
-    electronic_variance: float = 10.0
+    A ray with the line integral p reads Poisson(photons · exp(-p)) + Normal(0,
+    electronic_variance) counts, and at least one. The model of one slice works on arrays of shape
+    (view, channel), and the model of several on (slice, view, channel).
+    """
+
+    photons: Parameter
+    """The incident photons per ray. They may vary by slice, view and channel."""
+    electronic_variance: Parameter = 10.0
+    """The variance that the electronics add to a count. It may vary by slice."""
+
+    domain: ClassVar[Literal["sinogram", "image"]] = "sinogram"
+    """Which of a slice's two forms was observed. The other one was computed from it."""
 
     def __post_init__(self) -> None:
-        if not (1 <= self.photons <= 1e18 and 0 <= self.electronic_variance < math.inf):
+        for name in PARAMETERS:
+            object.__setattr__(self, name, _compact(getattr(self, name)))
+        photons, electronic = np.asarray(self.photons), np.asarray(self.electronic_variance)
+        if not (
+            ((photons >= 1) & (photons <= 1e18)).all()
+            and ((electronic >= 0) & (electronic < np.inf)).all()
+        ):
             raise ValueError(
-                "a noise model needs 1 to 1e18 photons a ray and a variance that is not negative"
+                "a noise model needs 1 to 1e18 photons per ray and a variance that is not negative"
+            )
+        if photons.ndim > 3 or electronic.shape[-2:] not in ((), (1, 1)):
+            raise ValueError(
+                "photons may vary by slice, view and channel, and electronic variance by slice"
             )
 
-    def sample(self, line_integrals: Array, rng: np.random.Generator) -> Array:
-        """One noisy post-log measurement of these line integrals."""
-        photons = rng.poisson(self.photons * np.exp(-line_integrals.astype(np.float64)))
-        counts = photons + rng.normal(0, math.sqrt(self.electronic_variance), photons.shape)
+    def take(self, indices: Sequence[int]) -> Self:
+        """Return the model of these slices alone."""
+        photons, electronic = (
+            np.take(values, indices, 0) if np.ndim(values) == 3 else values
+            for values in (self.photons, self.electronic_variance)
+        )
+        return replace(self, photons=photons, electronic_variance=electronic)
+
+    @classmethod
+    def join(cls, models: Sequence[Self]) -> Self:
+        """Return the model of a stack of slices, given the model of each."""
+
+        def stacked(name: str) -> NDArray[np.float64]:
+            each = (np.atleast_2d(getattr(model, name)) for model in models)
+            return np.stack(np.broadcast_arrays(*each))
+
+        return replace(
+            models[0],
+            photons=stacked("photons"),
+            electronic_variance=stacked("electronic_variance"),
+        )
+
+    def counts(self, line_integrals: Array) -> NDArray[np.float64]:
+        """Convert line integrals to detector counts."""
+        return self.photons * np.exp(-line_integrals.astype(np.float64))
+
+    def line_integrals(self, counts: NDArray[np.floating]) -> Array:
+        """Convert detector counts to line integrals. A count below one is read as one."""
         return np.log(self.photons / np.maximum(counts, 1)).astype(np.float32)
 
-    def variance(self, line_integrals: Array) -> Array:
-        """The post-log variance to first order, which holds above some twenty counts.
+    def sample(self, line_integrals: Array, rng: np.random.Generator) -> Array:
+        """Simulate one noisy measurement of these noise-free line integrals."""
+        photons = rng.poisson(self.counts(line_integrals))
+        electronic = rng.normal(0, np.sqrt(self.electronic_variance), photons.shape)
+        return self.line_integrals(photons + electronic)
 
-        Below that the floor bounds the variance, so it is capped at one.
+    def variance(self, line_integrals: Array) -> Array:
+        """Return the variance of each ray's measured line integral.
+
+        The formula is of first order, and holds above some twenty counts. Below that, reading at
+        least one count bounds the variance, so it is capped at one.
         """
-        counts = np.maximum(self.photons * np.exp(-line_integrals.astype(np.float64)), 1)
+        counts = np.maximum(self.counts(line_integrals), 1)
         return np.minimum((counts + self.electronic_variance) / counts**2, 1).astype(np.float32)
+
+    def floor(self, sinogram: Array) -> float:
+        """Return the power at which one slice's spectrum levels off, which is its mean variance.
+
+        It is measured in the finest diagonal detail, where there is little signal, so it does not
+        depend on the photon count.
+        """
+        return float(np.mean(np.diff(np.diff(sinogram, 2, 0), 2, 1) ** 2, dtype=np.float64)) / 36
+
+    def draw_rays(self, sinogram: Array, count: int, rng: np.random.Generator) -> Array:
+        """Draw fresh noise (draw, view, channel) like that in one slice's noisy sinogram."""
+        deviation = np.sqrt(self.variance(gaussian_filter(sinogram, 1.0)))
+        return deviation * rng.standard_normal((count, *sinogram.shape), np.float32)
+
+    def draw_images(
+        self, sinogram: Array, physics: Projector, count: int, rng: np.random.Generator
+    ) -> Array:
+        """Draw fresh noise (draw, row, column) like that in one slice's plain reconstruction."""
+        return physics.fbp(self.draw_rays(sinogram, count, rng))

@@ -1,12 +1,10 @@
 """From what a detector row counted to line integrals."""
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import ndimage
 
-from frequencyct.physics.geometry import Array
+from frequencyct.physics.geometry import Array, Mask
 
-Mask = NDArray[np.bool_]
 _LEAST_TRANSMISSION = 1e-6
 _MOST_LINE_INTEGRAL = 40
 

@@ -5,22 +5,24 @@ vector. Every output element is summed by one thread in a fixed order, so result
 on the number of threads.
 """
 
+from functools import partial
 from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import njit, prange, types
+from numba import njit, types
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
-from frequencyct.physics.geometry import Array
+from frequencyct.physics.geometry import Array, Mask
+from frequencyct.physics.resources import in_parallel
 
 LANES = 8
 BORDER = 2
-"""Zeros on each side of a row or a view, which spare the kernels a bounds check."""
-_BAND = 8  # Rows that one thread takes at a time, so that what they read stays in its cache.
+"""The number of zeros on each side of a row or a view. They spare the kernels a bounds check."""
+_BAND = 8  # A thread takes this many rows or views at a time, so that their data stay in its cache.
 _F = np.float32
-_kernel = njit(parallel=True, fastmath=True, cache=True, error_model="numpy")
+_kernel = njit(nogil=True, fastmath=True, cache=True, error_model="numpy")
 
 
 def _scaled_addition(
@@ -52,11 +54,11 @@ def _scaled_addition(
 _add_scaled: Any = intrinsic(_scaled_addition)
 
 
-@njit(fastmath=True, cache=True, error_model="numpy")
+@_kernel
 def _cross_row(
     start: Array, slope: Array, row: int, pixels: int, cell: NDArray[np.int32], share: Array
 ) -> None:
-    """The first bordered pixel that each ray meets in this row, and the next one's share."""
+    """Find the first bordered pixel that each ray meets in this row, and the next pixel's share."""
     for ray in range(start.size):
         left = start[ray] + slope[ray] * _F(row) + _F(BORDER)
         left = min(max(left, _F(0)), _F(pixels + BORDER))
@@ -66,61 +68,72 @@ def _cross_row(
 
 
 @_kernel
-def project(images: Array, start: Array, slope: Array, flat: NDArray[np.bool_]) -> Array:
-    """Ray sums of `images`: (upright or transposed, row, bordered column, lane)."""
-    views, channels = start.shape
-    pixels, stride = images.shape[1:3]
-    sums = np.zeros((views, channels, LANES), _F)
-    for band in prange((views + _BAND - 1) // _BAND):
-        cell, share = np.empty(channels, np.int32), np.empty(channels, _F)
+def _project(
+    images: Array, start: Array, slope: Array, flat: Mask, sums: Array, first: int, stop: int
+) -> None:
+    channels, (pixels, stride) = start.shape[1], images.shape[1:3]
+    cell, share = np.empty(channels, np.int32), np.empty(channels, _F)
+    for band in range(first, stop, _BAND):
         for row in range(pixels):
-            for view in range(band * _BAND, min((band + 1) * _BAND, views)):
+            for view in range(band, min(band + _BAND, stop)):
                 _cross_row(start[view], slope[view], row, pixels, cell, share)
                 for channel in range(channels):
                     ray = view * channels + channel
                     pixel = (flat[view, channel] * pixels + row) * stride + cell[channel]
                     _add_scaled(sums, ray, images, pixel, _F(1) - share[channel])
                     _add_scaled(sums, ray, images, pixel + 1, share[channel])
+
+
+def project(images: Array, start: Array, slope: Array, flat: Mask) -> Array:
+    """Sum `images` (upright or transposed, row, bordered column, lane) along each ray."""
+    sums = np.zeros((*start.shape, LANES), _F)
+    in_parallel(partial(_project, images, start, slope, flat, sums), len(start))
     return sums
 
 
 @_kernel
-def project_transposed(
-    sums: Array, start: Array, slope: Array, flat: NDArray[np.bool_], pixels: int
-) -> Array:
-    """The transpose of `project`."""
-    views, channels = start.shape
-    stride = pixels + 2 * BORDER
-    images = np.zeros((2, pixels, stride, LANES), _F)
-    for band in prange((pixels + _BAND - 1) // _BAND):
-        cell, share = np.empty(channels, np.int32), np.empty(channels, _F)
+def _project_transposed(
+    sums: Array, start: Array, slope: Array, flat: Mask, images: Array, first: int, stop: int
+) -> None:
+    (views, channels), (pixels, stride) = start.shape, images.shape[1:3]
+    cell, share = np.empty(channels, np.int32), np.empty(channels, _F)
+    for band in range(first, stop, _BAND):
         for view in range(views):
-            for row in range(band * _BAND, min((band + 1) * _BAND, pixels)):
+            for row in range(band, min(band + _BAND, stop)):
                 _cross_row(start[view], slope[view], row, pixels, cell, share)
                 for channel in range(channels):
                     ray = view * channels + channel
                     pixel = (flat[view, channel] * pixels + row) * stride + cell[channel]
                     _add_scaled(images, pixel, sums, ray, _F(1) - share[channel])
                     _add_scaled(images, pixel + 1, sums, ray, share[channel])
+
+
+def project_transposed(sums: Array, start: Array, slope: Array, flat: Mask, pixels: int) -> Array:
+    """Apply the transpose of `project`."""
+    images = np.zeros((2, pixels, pixels + 2 * BORDER, LANES), _F)
+    in_parallel(partial(_project_transposed, sums, start, slope, flat, images), pixels)
     return images
 
 
 @_kernel
-def backproject(
-    filtered: Array, cos: Array, sin: Array, grid: Array, divergence: float, centre: float
-) -> Array:
-    """FBP's weighted back-projection of (view, bordered channel, lane), interpolated linearly.
-
-    `grid` holds the pixels' x coordinates; it and `divergence` are in channels at the axis.
-    """
+def _backproject(
+    filtered: Array,
+    cos: Array,
+    sin: Array,
+    grid: Array,
+    divergence: float,
+    centre: float,
+    images: Array,
+    first: int,
+    stop: int,
+) -> None:
     views, stride = filtered.shape[:2]
     pixels = grid.size
-    images = np.zeros((pixels, pixels, LANES), _F)
-    for band in prange((pixels + _BAND - 1) // _BAND):
-        cell, near, far = np.empty(pixels, np.int32), np.empty(pixels, _F), np.empty(pixels, _F)
+    cell, near, far = np.empty(pixels, np.int32), np.empty(pixels, _F), np.empty(pixels, _F)
+    for band in range(first, stop, _BAND):
         for view in range(views):
             c, s = cos[view], sin[view]
-            for row in range(band * _BAND, min((band + 1) * _BAND, pixels)):
+            for row in range(band, min(band + _BAND, stop)):
                 y = -grid[row]
                 for column in range(pixels):
                     x = grid[column]
@@ -134,4 +147,17 @@ def backproject(
                     pixel, ray = row * pixels + column, view * stride + cell[column]
                     _add_scaled(images, pixel, filtered, ray, near[column])
                     _add_scaled(images, pixel, filtered, ray + 1, far[column])
+
+
+def backproject(
+    filtered: Array, cos: Array, sin: Array, grid: Array, divergence: float, centre: float
+) -> Array:
+    """Apply FBP's weighted back-projection to (view, bordered channel, lane).
+
+    It interpolates linearly. `grid` holds the pixels' x coordinates. Both it and `divergence`
+    measure length in channels at the axis.
+    """
+    images = np.zeros((grid.size, grid.size, LANES), _F)
+    kernel = partial(_backproject, filtered, cos, sin, grid, divergence, centre, images)
+    in_parallel(kernel, grid.size)
     return images

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator
 from functools import cached_property
 
-import numba
 import numpy as np
 from scipy import fft
 
@@ -12,6 +11,7 @@ from frequencyct.physics.projection import kernels
 from frequencyct.physics.projection.base import Projector
 from frequencyct.physics.projection.kernels import BORDER, LANES
 from frequencyct.physics.projection.rays import Filter, Rays, filter_response, ray_weights, trace
+from frequencyct.physics.resources import cores
 
 
 class _SliceLanes:
@@ -122,7 +122,7 @@ class NumbaProjector(Projector):
         divergence = g.divergence * g.axis_channel_mm
 
         def reconstruct(lanes: Array) -> Array:
-            with fft.set_workers(numba.get_num_threads()):
+            with fft.set_workers(cores()):
                 spectrum = fft.rfft(lanes, 2 * (len(response) - 1), axis=1)
                 filtered = _bordered(fft.irfft(spectrum * response, axis=1)[:, : g.channels])
             return kernels.backproject(filtered, cos, sin, self._grid(), divergence, g.axis_channel)

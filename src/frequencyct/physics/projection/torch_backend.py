@@ -13,7 +13,8 @@ from frequencyct.physics.projection.base import Projector
 from frequencyct.physics.projection.rays import Filter, filter_response, ray_weights, trace
 
 _BORDER = 2
-_ELEMENTS = 2**25  # In the largest temporary tensor.
+_ELEMENTS = 2**25  # The size of the largest temporary tensor.
+_QUANTA = 2**36  # The adjoint's largest term is this many whole steps.
 
 
 class TorchProjector(Projector):
@@ -54,12 +55,16 @@ class TorchProjector(Projector):
         return torch.cat(parts, 1).numpy(force=True)
 
     def _adjoint(self, sinograms: Array) -> Array:
+        """The sums are of integers, so the order of a GPU's atomic additions cannot alter them."""
         values, pixels = self._tensor(sinograms)[..., None], self.geometry.pixels
-        both = values.new_zeros(len(values), 2, pixels, pixels + 2 * _BORDER)
+        largest = values.abs().amax((1, 2), keepdim=True).clamp(min=1e-20) * self.geometry.pixel_mm
+        values = values / largest * _QUANTA
+        both = values.new_zeros(len(values), 2, pixels, pixels + 2 * _BORDER, dtype=torch.int64)
         for views, pixel, first, second in self._crossings(len(values)):
             for at, length in (pixel, first), (pixel + 1, second):
-                both.flatten(1).index_add_(1, at.flatten(), (values[:, views] * length).flatten(1))
-        upright, transposed = both[..., _BORDER:-_BORDER].unbind(1)
+                terms = (values[:, views] * length).round().long()
+                both.flatten(1).index_add_(1, at.flatten(), terms.flatten(1))
+        upright, transposed = (both[..., _BORDER:-_BORDER] / _QUANTA * largest).unbind(1)
         return (upright + transposed.mT).numpy(force=True)
 
     def _fbp(self, sinograms: Array, filter_name: Filter, cutoff: float) -> Array:

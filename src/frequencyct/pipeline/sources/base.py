@@ -1,102 +1,115 @@
-"""An input as a lazy source of scans, and the two kinds that need no calibration."""
+"""An input, as the runner sees it: slices that are read only when they are asked for."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-import numpy as np
+import joblib
 
 from frequencyct.io.images.volume import Volume
-from frequencyct.io.scanfile import count_slices, read_scan
-from frequencyct.physics.embedding import PADDING_HU, from_border
-from frequencyct.physics.geometry import Array
-from frequencyct.pipeline.to_scan import restore, scan_from_images
-from frequencyct.scan import Scan
+from frequencyct.physics.geometry import Array, Geometry
+from frequencyct.scan import InputError, Origin, Scan
+
+LoadedSlice = Callable[[], Scan]
+"""One slice's data, with the work that makes a scan of them. It can be sent to a worker."""
+
+
+def spread_out(count: int, most: int) -> list[int]:
+    """Choose at most `most` indices below `count`, each in the middle of an equal share."""
+    shares = min(count, most)
+    return [(2 * share + 1) * count // (2 * shares) for share in range(shares)]
 
 
 class Source(ABC):
-    """Reads, corrects and projects only the slices that are asked for."""
+    """The slices of one input. Each is prepared alone, so none depends on how they are batched."""
 
-    files: tuple[Path, ...]
-    """All that it reads."""
-    shape: tuple[int, int]
-    """Of a finished image."""
-    pixel_mm: float
-    unit: str
-    """Of a finished image: HU, 1/mm, or 1/pixel where no length is known."""
+    geometry: Geometry
+    origin: Origin
+    mu_water: float | None
+    files: tuple[Path, ...] = ()
+    """All the files and folders that it reads."""
     volume: Volume | None = None
-    """The images, where the input is images."""
+    """The images, where the input is a file or a folder of images."""
 
     @abstractmethod
     def __len__(self) -> int: ...
 
     @abstractmethod
+    def load(self, index: int) -> LoadedSlice:
+        """Read one slice without working on it, and raise InputError if it is unusable."""
+
     def scan(self, indices: Sequence[int]) -> Scan:
-        """The slices at these increasing indices."""
+        """Return the slices at these indices as a scan."""
+        return Scan.join([self.load(index)() for index in indices])
 
-    @abstractmethod
-    def check(self, index: int) -> None:
-        """Read a slice without working on it, and raise InputError if it is unusable."""
+    @property
+    def shape(self) -> tuple[int, int]:
+        """The shape of one output slice, as (rows, columns)."""
+        return self.geometry.pixels, self.geometry.pixels
 
-    @abstractmethod
-    def record(self) -> dict[str, Any]:
-        """What to store beside a result. It holds no path and nothing that names a patient."""
+    @property
+    def pixel_mm(self) -> float:
+        return self.geometry.pixel_mm
 
-    def finish(self, indices: Sequence[int], scan: Scan, image: Array) -> Array:
-        """An image made of `scan(indices)`, on the grid that the user expects."""
+    @property
+    def unit(self) -> str:
+        """The unit of an output slice: HU, 1/mm, or 1/pixel where no length is known."""
+        return "1/mm" if self.mu_water is None else "HU"
+
+    def crop(self, image: Array) -> Array:
+        """Return the part of an image on the scan's grid that belongs in the output."""
         return image
 
-
-class ImageSource(Source):
-    volume: Volume
-
-    def __init__(self, volume: Volume, device: str = "cpu") -> None:
-        self.volume, self.device, self.files = volume, device, (volume.path,)
-        self.shape, self.pixel_mm, self.unit = volume.shape, volume.pixel_mm, "HU"
-
-    def __len__(self) -> int:
-        return len(self.volume)
-
-    def marked(self, indices: Sequence[int]) -> Array:
-        """HU, with padding that the file declares at an unusual value moved far below air."""
-        hu = self.volume.read(indices)
-        for image, index in zip(hu, indices, strict=True):
-            low, high = self.volume.padding_hu(index) or (PADDING_HU, PADDING_HU)
-            if high > PADDING_HU and not -1100 <= high <= -900:
-                image[from_border((image >= low) & (image <= high))] = PADDING_HU
-        return hu
-
-    def scan(self, indices: Sequence[int]) -> Scan:
-        return scan_from_images(self.marked(indices), self.pixel_mm, indices, self.device)
-
-    def check(self, index: int) -> None:
-        self.volume.read([index])
-
     def record(self) -> dict[str, Any]:
-        return {"origin": "image"}
-
-    def finish(self, indices: Sequence[int], scan: Scan, image: Array) -> Array:
-        marked = self.marked(indices)
-        stored = self.volume.read(indices)
-        return np.where(marked == stored, restore(marked, scan, image), stored)
+        """Return what to store beside a result. It holds no path and nothing of a patient."""
+        return {"origin": self.origin}
 
 
-class ScanFileSource(Source):
-    def __init__(self, path: Path) -> None:
-        self.files, self._slices = (path,), count_slices(path)
-        first = self.scan([0])
-        self.shape, self.pixel_mm = (first.geometry.pixels,) * 2, first.geometry.pixel_mm
-        self.unit, self._origin = "1/mm" if first.mu_water is None else "HU", first.origin
+class FileSource(Source):
+    """A source on disk. It refuses to give slices of two versions of its files."""
 
-    def __len__(self) -> int:
-        return self._slices
+    def __init__(self, files: Iterable[Path]) -> None:
+        self.files = tuple(files)
+        self._marks = dict(self._current_marks())
+        self._digests: dict[int, str | None] = {}
 
-    def scan(self, indices: Sequence[int]) -> Scan:
-        return read_scan(self.files[0], indices)
+    @abstractmethod
+    def _load(self, index: int) -> LoadedSlice: ...
 
-    def check(self, index: int) -> None:
-        self.scan([index])
+    def load(self, index: int) -> LoadedSlice:
+        try:
+            loaded = self._load(index)
+        except InputError:
+            self.check_unchanged()
+            raise
+        if self._digests.setdefault(index, digest := joblib.hash(loaded)) != digest:
+            raise _changed(self.files[0])
+        return loaded
 
-    def record(self) -> dict[str, Any]:
-        return {"origin": self._origin}
+    def digest(self, indices: Iterable[int]) -> str | None:
+        """Read these slices once, and return a digest of what they hold."""
+        digests = []
+        for index in indices:
+            self.load(index)
+            digests.append(self._digests[index])
+        self.check_unchanged()
+        return joblib.hash(digests)
+
+    def check_unchanged(self) -> None:
+        """Refuse if one of the files has been written to since the source was opened."""
+        for file, mark in self._current_marks():
+            if self._marks.get(file, mark) != mark:
+                raise _changed(file)
+
+    def _current_marks(self) -> Iterator[tuple[Path, tuple[int, int]]]:
+        for path in self.files:
+            for file in path, *path.rglob("[!.]*"):
+                with suppress(OSError):
+                    if file.is_file():
+                        yield file, (file.stat().st_size, file.stat().st_mtime_ns)
+
+
+def _changed(path: Path) -> InputError:
+    return InputError(f"{path}: it changed while it was being read; run again once it is complete")

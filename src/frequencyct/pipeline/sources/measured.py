@@ -1,8 +1,9 @@
-"""Measured projections as a source of scans."""
+"""Measured projections as a source of slices."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,24 +12,42 @@ import numpy as np
 from frequencyct.io.projections.arrays import open_field
 from frequencyct.io.projections.frames import Frames, Projections
 from frequencyct.physics.geometry import Array, Geometry
+from frequencyct.physics.noise.in_rays import noise_of_slices
 from frequencyct.physics.noise.model import NoiseModel
 from frequencyct.physics.preprocess.centre import find_centre
 from frequencyct.physics.preprocess.coverage import check_coverage, usable_views
 from frequencyct.physics.preprocess.detector import check_line_integrals, line_integrals
-from frequencyct.pipeline.sources.base import Source
-from frequencyct.pipeline.to_scan import scan_from_line_integrals, spread_out
+from frequencyct.pipeline.sources.base import FileSource, LoadedSlice, spread_out
 from frequencyct.scan import InputError, Scan
 
 _CENTRE_ROWS = 5
 
 
-class MeasuredSource(Source):
+def scan_from_line_integrals(
+    sinograms: Array,
+    geometry: Geometry,
+    mu_water: float | None = None,
+    numbers: Sequence[int] = (),
+    photons: float | None = None,
+) -> Scan:
+    """Make a scan of measured values of -ln(counts / flat), as (slice, view, channel).
+
+    Without `photons`, each slice's noise is estimated from that slice. Without `mu_water`, the
+    images are not in HU.
+    """
+    noise = NoiseModel(photons, 0.0) if photons else noise_of_slices(sinograms)
+    return Scan(sinograms, geometry, noise, "measured", mu_water, numbers=tuple(numbers))
+
+
+class MeasuredFiles(FileSource):
     """Each detector row is a slice. All share one geometry; each has its own noise estimate."""
+
+    origin = "measured"
 
     def __init__(self, projections: Projections, geometry_file: Path | None = None) -> None:
         self._data, self._setup = data, setup = projections.data, projections.setup
         read = (data.path, geometry_file, setup.flat, setup.dark)
-        self.files = tuple(file for file in read if isinstance(file, Path))
+        super().__init__(file for file in read if isinstance(file, Path))
         with self._blaming_the_file():
             self._flat = self._field("flat", setup.flat, projections.flat)
             self._dark = self._field("dark", setup.dark, projections.dark)
@@ -41,8 +60,11 @@ class MeasuredSource(Source):
             centre = self._estimate_centre(centred) if setup.centre is None else setup.centre
             self.geometry = replace(centred, axis_offset=centre - centred.axis_channel)
             check_coverage(self.geometry)
-        self.shape, self.pixel_mm = (centred.pixels, centred.pixels), centred.pixel_mm
-        self.unit = "HU" if setup.mu_water_per_mm else "1/mm" if setup.channel_mm else "1/pixel"
+        self.mu_water = setup.mu_water_per_mm
+
+    @property
+    def unit(self) -> str:
+        return super().unit if self._setup.channel_mm else "1/pixel"
 
     @contextmanager
     def _blaming_the_file(self) -> Iterator[None]:
@@ -87,7 +109,7 @@ class MeasuredSource(Source):
         return Geometry(beam, angles, channels, pitch, pixels, pixel_mm, *distances)
 
     def _estimate_centre(self, geometry: Geometry) -> float:
-        """On the row that shows most of the object, of a few."""
+        """Look at a few rows, and use the one that shows most of the object."""
         sinograms = map(self._sinogram, spread_out(len(self), _CENTRE_ROWS))
         return find_centre(max(sinograms, key=lambda sinogram: sinogram.mean()), geometry)
 
@@ -102,20 +124,21 @@ class MeasuredSource(Source):
     def __len__(self) -> int:
         return self._data.shape[1]
 
-    def scan(self, indices: Sequence[int]) -> Scan:
-        setup = self._setup
+    def _load(self, index: int) -> LoadedSlice:
         with self._blaming_the_file():
-            stack = np.stack([self._sinogram(index) for index in indices])
-            scan = scan_from_line_integrals(stack, self.geometry, setup.mu_water_per_mm, indices)
-        return replace(scan, noise=NoiseModel(setup.photons, 0.0)) if setup.photons else scan
-
-    def check(self, index: int) -> None:
-        with self._blaming_the_file():
-            self._sinogram(index)
+            sinogram = self._sinogram(index)
+        return partial(
+            scan_from_line_integrals,
+            sinograms=sinogram[None],
+            geometry=self.geometry,
+            mu_water=self.mu_water,
+            numbers=[index],
+            photons=self._setup.photons,
+        )
 
     def record(self) -> dict[str, Any]:
         return {
-            "origin": "measured",
+            **super().record(),
             "beam": self.geometry.beam,
             "views": self.geometry.views,
             "centre": self.geometry.axis_channel,

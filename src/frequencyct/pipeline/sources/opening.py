@@ -1,4 +1,4 @@
-"""Every input becomes a scan."""
+"""Opening a user's input, whatever its kind."""
 
 from pathlib import Path
 
@@ -10,21 +10,12 @@ from frequencyct.io.projections.frames import format_errors
 from frequencyct.io.projections.geometry_file import Setup, make_setup, read_setup
 from frequencyct.io.projections.tomography import open_tomography
 from frequencyct.io.scanfile import FORMAT
-from frequencyct.physics.embedding import crop, embed
-from frequencyct.pipeline.sources.base import ImageSource, ScanFileSource, Source
-from frequencyct.pipeline.sources.measured import MeasuredSource
-from frequencyct.pipeline.to_scan import restore, scan_from_images, scan_from_line_integrals
+from frequencyct.io.unread import unread_format
+from frequencyct.pipeline.sources.base import FileSource
+from frequencyct.pipeline.sources.images import ImageFiles
+from frequencyct.pipeline.sources.measured import MeasuredFiles
+from frequencyct.pipeline.sources.scans import ScanFile
 from frequencyct.scan import InputError
-
-__all__ = [
-    "Source",
-    "crop",
-    "embed",
-    "open_input",
-    "restore",
-    "scan_from_images",
-    "scan_from_line_integrals",
-]
 
 _HDF5 = (".h5", ".hdf5", ".hdf", ".nx", ".nxs")
 
@@ -36,11 +27,18 @@ def open_input(
     centre: float | None = None,
     photons: float | None = None,
     device: str = "cpu",
-) -> Source:
-    """Images, projections or a scan file.
+) -> FileSource:
+    """Open images, projections or a scan file. Slices are read when `scan` asks for them.
 
-    `series` chooses among DICOM series. For projections, `geometry` is a geometry file, and
-    `centre` and `photons` override it. An option that the input has no use for is an error.
+    An option that the input has no use for is an error.
+
+    Args:
+        path: The file or folder.
+        series: The number or SeriesInstanceUID of a DICOM series, where there are several.
+        geometry: The geometry file that describes projections.
+        centre: The channel of the centre of rotation. It overrides the geometry file's.
+        photons: The incident photons per ray. It overrides the geometry file's.
+        device: The device on which images are projected.
     """
     path, file = Path(path), None if geometry is None else Path(geometry)
     kind = _kind(path)
@@ -50,9 +48,9 @@ def open_input(
         if value is not None and name not in allowed:
             raise InputError(f"{path}: --{name} does not apply to {kind}")
     if kind == "images":
-        return ImageSource(open_images(path, series), device)
+        return ImageFiles(open_images(path, series), device)
     if kind == "a scan file":
-        return ScanFileSource(path)
+        return ScanFile(path)
     given = {name: options[name] for name in ("centre", "photons") if options[name] is not None}
     setup = make_setup(path, given).over(read_setup(file) if file else Setup())
     projections = open_tomography(path, setup) if kind == "HDF5 projections" else None
@@ -61,7 +59,7 @@ def open_input(
             f"{path}: not a scan file, Data Exchange or NXtomo; any other HDF5 array of "
             "projections needs a geometry file (--geometry)"
         )
-    return MeasuredSource(projections or arrays.open_array(path, setup), file)
+    return MeasuredFiles(projections or arrays.open_array(path, setup), file)
 
 
 def _kind(path: Path) -> str:
@@ -71,6 +69,8 @@ def _kind(path: Path) -> str:
         with format_errors(path, "a folder"):
             visible = sum(entry.name[0] != "." for entry in path.iterdir())
             return "projections" if len(arrays.tiff_files(path)) > visible / 2 else "images"
+    if other := unread_format(path):
+        raise InputError(f"{path}: it is {other}")
     if path.suffix.lower() in arrays.SUFFIXES:
         return "projections"
     with format_errors(path, "HDF5"):

@@ -16,7 +16,7 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
 from frequencyct.io.limits import MAX_FILES, check_size
-from frequencyct.physics.geometry import Array
+from frequencyct.physics.embedding import embed, mark_padding
 from frequencyct.scan import InputError, derive_seed
 from frequencyct.study.datasets import columns
 from frequencyct.study.datasets.base import (
@@ -34,7 +34,7 @@ from frequencyct.study.datasets.selection import Neighbours, Slices, choose_slic
 from frequencyct.study.datasets.user_tables import read_table
 
 if TYPE_CHECKING:
-    from frequencyct.pipeline.sources.opening import Source
+    from frequencyct.pipeline.sources.base import Source
 
 
 class ScanRow(BaseModel):
@@ -93,7 +93,7 @@ class OwnFiles(Dataset):
         return cases
 
     def prepare(self, case: Case, site: Site) -> Prepared:
-        from frequencyct.pipeline.sources.opening import embed, open_input
+        from frequencyct.pipeline.sources.opening import open_input
 
         line, row = list(self._rows.items())[case.spec["row"]]
         with self._unnamed(line):
@@ -103,10 +103,10 @@ class OwnFiles(Dataset):
             scored, numbers = map(tuple, choose_slices(len(source), self.slices, self.neighbours))
             if source.volume is None:
                 return self._from_projections(source, row, numbers, scored)
-            hu = _hu(source, numbers)
+            originals = source.volume.originals(numbers)
             if self.noise == "simulated":
                 # The grid covers the corners, and the detector grows with it at the same pitch.
-                grid = embed(hu)
+                grid = embed(mark_padding(*originals))
                 channels = round(site.protocol.channels * grid.shape[-1] / max(source.shape))
                 protocol = site.protocol.model_copy(update={"channels": channels})
                 wider = site.model_copy(update={"protocol": protocol})
@@ -116,8 +116,9 @@ class OwnFiles(Dataset):
             if row.reference:
                 twin = open_input(row.reference, row.reference_series)
                 _check_pair(source, twin)
-                full = _hu(twin, numbers)
-            return from_low_dose(hu, full, source.pixel_mm, numbers, scored)
+                assert twin.volume is not None
+                full = mark_padding(*twin.volume.originals(numbers))
+            return from_low_dose(originals, full, source.pixel_mm, numbers, scored)
 
     def _from_projections(
         self, source: "Source", row: ScanRow, numbers: tuple[int, ...], scored: tuple[int, ...]
@@ -201,13 +202,6 @@ def _redact(message: str, row: ScanRow) -> str:
         message = message.replace(secret, words[secret])
     place, _, cause = message.partition(": ")
     return f"a file that its geometry names: {cause}" if Path(place).is_absolute() else message
-
-
-def _hu(source: "Source", numbers: tuple[int, ...]) -> Array:
-    from frequencyct.pipeline.sources.base import ImageSource
-
-    assert isinstance(source, ImageSource)
-    return source.marked(numbers)
 
 
 def _check_pair(source: "Source", twin: "Source") -> None:

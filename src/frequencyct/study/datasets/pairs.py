@@ -1,21 +1,23 @@
 """Cases whose noise comes with their images."""
 
+from frequencyct.physics.embedding import embed
 from frequencyct.physics.geometry import Array
+from frequencyct.scan import Originals
 from frequencyct.study.datasets.base import Prepared
 
 
 def from_low_dose(
-    low: Array,
+    low: Originals,
     full: Array | None,
     pixel_mm: float,
     numbers: tuple[int, ...],
     scored: tuple[int, ...],
 ) -> Prepared:
-    """From low-dose images in HU and, if there are any, the full-dose images of the same slices."""
-    from frequencyct.pipeline.sources.opening import embed, scan_from_images
+    """Prepare low-dose images and, if there are any, the full-dose images of the same slices."""
+    from frequencyct.pipeline.sources.images import scan_from_images
 
     reference = None if full is None else embed(full)
-    _, rows, columns = low.shape
+    _, rows, columns = low.hu.shape
     return Prepared(scan_from_images(low, pixel_mm, numbers), reference, scored, (rows, columns))
 
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 from pydantic import Field
 
-from frequencyct.scan import InputError
+from frequencyct.scan import InputError, Originals
 from frequencyct.study.datasets import columns, public
 from frequencyct.study.datasets.base import (
     Case,
@@ -140,7 +140,9 @@ class IdcSeries(public.Public):
                 noisy = scale_dose(
                     noisy, clean, case.spec["low_dose_percent"] / 100, self.scaled_dose
                 )
-            prepared = from_low_dose(noisy, clean, pixel_mm, full.numbers, full.scored)
+            prepared = from_low_dose(
+                Originals.of(noisy), clean, pixel_mm, full.numbers, full.scored
+            )
         else:
             prepared = from_full_dose(hu, pixel_mm, site, full.numbers, full.scored)
         return prepared._replace(window_hu=header_window(full.files[0]))

@@ -82,7 +82,7 @@ class TwoDetect(public.Public):
         return found
 
     def prepare(self, case: Case, site: Site) -> Prepared:
-        from frequencyct.pipeline.sources.opening import scan_from_line_integrals
+        from frequencyct.pipeline.sources.measured import scan_from_line_integrals
 
         numbers, files = tuple(case.spec["slices"]), self.fetch(case, site)
         geometry = self._geometry(numbers[0])

@@ -32,7 +32,7 @@ def _example(plan: Plan, dataset: str, case: str, rows: list[str]) -> dict[str, 
         "budget": study.budget,
         "files": {
             "scan": str(plan.scan(dataset, case, acquisition)),
-            "source": str(plan.case_file(dataset, case, "prepared.h5")),
+            "prepared": str(plan.case_file(dataset, case, "prepared.h5")),
             "reference": str(plan.case_file(dataset, case, "reference.h5")),
         },
         "images": {row: str(plan.image(dataset, case, acquisition, row)) for row in ran},

@@ -9,11 +9,11 @@ from frequencyct.physics.noise.model import NoiseModel
 from frequencyct.pipeline.simulate import add_noise, simulator
 
 
-def acquire(source: Path, scan: Path, noise: Mapping[str, Any] | None, seed: int) -> None:
-    """Draw noise from this model. With none, the source is the noisy scan already."""
-    prepared = read_scan(source)
+def acquire(prepared: Path, scan: Path, noise: Mapping[str, Any] | None, seed: int) -> None:
+    """Draw noise from this model. With none, the prepared scan is noisy already."""
+    case = read_scan(prepared)
     if noise is None:
-        write_scan(scan, [prepared], {})
+        write_scan(scan, [case], {})
     else:
-        noisy = add_noise(prepared, NoiseModel(**noise), seed)
+        noisy = add_noise(case, NoiseModel(**noise), seed)
         write_scan(scan, [noisy], {"seed": seed, "simulator": simulator()})

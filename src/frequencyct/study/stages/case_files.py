@@ -7,9 +7,10 @@ import h5py
 import numpy as np
 
 from frequencyct.evaluation.regions import Square
+from frequencyct.io.hdf5 import new_hdf5
 from frequencyct.io.scanfile import read_scan
-from frequencyct.physics.geometry import Array
-from frequencyct.physics.units import to_attenuation
+from frequencyct.physics.geometry import Array, Mask
+from frequencyct.physics.units import AIR_HU, to_attenuation
 from frequencyct.scan import InputError, LabelledScan
 
 
@@ -27,6 +28,8 @@ class Reference(NamedTuple):
     regions: list[list[list[float]]]
     """Each slice's signal and background squares."""
     window_hu: tuple[float, float] | None = None
+    padding: Mask | None = None
+    """Where a scan of images holds padding. A result keeps its value, which is not scored."""
 
     def crop(self, image: Array) -> Array:
         """The part that is scored, where the grid pads the data."""
@@ -42,14 +45,15 @@ class Reference(NamedTuple):
 
 
 def write_reference(path: Path, reference: Reference) -> None:
-    with h5py.File(path, "w") as file:
+    with new_hdf5(path) as file:
         file.update({key: value for key, value in reference._asdict().items() if value is not None})
 
 
 def read_reference(path: Path) -> Reference:
     with h5py.File(path, "r") as file:
-        small = {key: np.asarray(file[key]).tolist() for key in file if key != "image"}
-        return Reference(file["image"][:] if "image" in file else None, **small)
+        image, padding = (file[key][:] if key in file else None for key in ("image", "padding"))
+        small = {key: np.asarray(file[key]).tolist() for key in file.keys() - {"image", "padding"}}
+        return Reference(image=image, padding=padding, **small)
 
 
 def read_labelled(scan: Path, reference: Path) -> LabelledScan:
@@ -77,4 +81,8 @@ def read_images(path: Path, reference: Reference) -> Array:
         raise InputError(f"{path}: /image has shape {images.shape}, and the scan's is {expected}")
     if not np.isfinite(images).all():
         raise InputError(f"{path}: /image holds NaN or infinite values")
-    return images if ours else images[reference.indices]
+    images = images if ours else images[reference.indices]
+    if reference.padding is None:
+        return images
+    unscored = np.float32(AIR_HU) if reference.image is None else reference.image[: len(images)]
+    return np.where(reference.padding[: len(images)], unscored, images)

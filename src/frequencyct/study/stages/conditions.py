@@ -10,7 +10,7 @@ import numpy as np
 from frequencyct.evaluation.lesions import Sites
 from frequencyct.io.scanfile import read_scan, write_scan
 from frequencyct.physics.noise.imperfections import with_blur, with_bowtie
-from frequencyct.physics.noise.in_rays import noise_of_sinogram
+from frequencyct.physics.noise.in_rays import noise_of_slices
 from frequencyct.physics.noise.model import NoiseModel
 from frequencyct.physics.phantoms import CYLINDER, TORSO_FIELD_MM, draw_ellipses, project_ellipses
 from frequencyct.physics.projection.backends import projector
@@ -46,14 +46,16 @@ def under_condition(clean: Scan, condition: str, model: NoiseModel, seed: int) -
         return replace(clean, sinogram=flaw(clean.sinogram, model, rng), noise=model)
     noisy = add_noise(clean, model, seed)
     if condition == "estimated":
-        return replace(noisy, noise=noise_of_sinogram(noisy.sinogram))
+        return replace(noisy, noise=noise_of_slices(noisy.sinogram))
     factor = {"half": 0.5, "double": 2.0}.get(condition, 1.0)
     return replace(noisy, noise=replace(model, photons=factor * model.photons))
 
 
-def acquire_under(source: Path, reference: Path, scan: Path, recipe: Mapping[str, Any]) -> None:
+def acquire_under(
+    *, prepared: Path, reference: Path, scan: Path, recipe: Mapping[str, Any]
+) -> None:
     """`recipe` is what `Probes.recipe` gives. Lesions run through every slice of a series."""
-    clean = read_scan(source)
+    clean = read_scan(prepared)
     if lesion := recipe["lesion"]:
         discs = sites_of(reference, lesion["diameter_mm"]).draw(lesion["layout"])
         attenuation = discs * lesion["contrast_hu"] / 1000 * (clean.mu_water or MU_WATER)

@@ -11,7 +11,7 @@ from frequencyct.io.provenance import environment
 from frequencyct.physics.phantoms import TORSO, TORSO_FIELD_MM, draw_ellipses
 from frequencyct.physics.projection.backends import projector
 from frequencyct.physics.units import to_hu
-from frequencyct.pipeline.denoise import denoise
+from frequencyct.pipeline.arrays import denoise
 from frequencyct.pipeline.simulate import Protocol, add_noise, noise_free_scan, simulator
 
 

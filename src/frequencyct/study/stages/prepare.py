@@ -3,15 +3,27 @@
 import json
 from pathlib import Path
 
+import numpy as np
+
 from frequencyct.evaluation.regions import find_regions
 from frequencyct.io.atomic import atomic
 from frequencyct.io.scanfile import write_scan
+from frequencyct.physics.embedding import crop, padding
+from frequencyct.physics.geometry import Mask
 from frequencyct.pipeline.simulate import simulator
+from frequencyct.scan import Originals
 from frequencyct.study.datasets.base import Prepared
 from frequencyct.study.stages.case_files import Reference, write_reference
 
 
-def write_case(prepared: Prepared, source: Path, reference: Path, scored: Path) -> None:
+def _padding(originals: Originals, pixels: int) -> Mask:
+    """Mark the images' padding on the scan's grid."""
+    grid = np.zeros((len(originals.hu), pixels, pixels), bool)
+    crop(grid, originals.hu.shape)[:] = originals.padding | np.stack([*map(padding, originals.hu)])
+    return grid
+
+
+def write_case(prepared: Prepared, *, scan_file: Path, reference: Path, scored: Path) -> None:
     scan, pixels = prepared.scan, prepared.scan.geometry.pixels
     indices = [scan.numbers.index(number) for number in prepared.scored]
     in_hu = scan.mu_water is not None
@@ -26,9 +38,10 @@ def write_case(prepared: Prepared, source: Path, reference: Path, scored: Path) 
         pixel_mm=scan.geometry.pixel_mm,
         in_hu=in_hu,
         window_hu=prepared.window_hu,
+        padding=_padding(scan.originals.take(indices), pixels) if scan.originals else None,
         regions=[[list(square) for square in find_regions(image)] for image in shown],
     )
-    write_scan(source, [scan], {"simulator": simulator()} if scan.origin == "simulated" else {})
+    write_scan(scan_file, [scan], {"simulator": simulator()} if scan.origin == "simulated" else {})
     with atomic(reference) as scratch:
         write_reference(scratch, known)
     with atomic(scored) as scratch:

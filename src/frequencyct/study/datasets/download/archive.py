@@ -12,10 +12,11 @@ from typing import NamedTuple
 from zipfile import BadZipFile, ZipExtFile, ZipFile, ZipInfo
 
 from frequencyct.io.atomic import atomic
+from frequencyct.io.zips import check_compression
 from frequencyct.study.datasets.download.listing import remembered
 from frequencyct.study.datasets.download.transport import Client, DownloadError, ensure, partial
 
-_DAMAGE = (BadZipFile, EOFError, NotImplementedError, struct.error, zlib.error)
+_DAMAGE = (BadZipFile, EOFError, struct.error, zlib.error)
 _LOCAL_HEADER = struct.Struct("<26xHH")  # Ends in the lengths of the name and the extra field.
 
 
@@ -89,6 +90,7 @@ class Archive:
             return True
 
         def fetch() -> None:
+            check_compression(self.place, member.method)
             if self._copy.exists():
                 _unpack(member, self._copy, member.start, path)
             else:

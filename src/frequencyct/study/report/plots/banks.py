@@ -4,7 +4,8 @@ from typing import Any
 
 import torch
 
-from frequencyct.methods.frequencyct.method import Banks, FrequencyCtSettings, make_banks
+from frequencyct.methods.frequencyct.banks import Banks, make_banks
+from frequencyct.methods.frequencyct.settings import FrequencyCtSettings
 from frequencyct.scan import Scan
 
 

@@ -50,7 +50,7 @@ class Example:
         """The noise-free sinogram, for which a smoothed one stands in unless it was simulated."""
         if self.noise != "simulated":
             return gaussian_filter(self.noisy, 1.5)
-        return read_scan(Path(self.files["source"]), self.known.indices[:1]).sinogram[0]
+        return read_scan(Path(self.files["prepared"]), self.known.indices[:1]).sinogram[0]
 
     @property
     def clean_name(self) -> str:

@@ -1,0 +1,69 @@
+"""Reading arrays from HDF5 files, whose data may lie in other files or need a plugin."""
+
+import importlib
+import os
+from collections.abc import Callable
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+import h5py
+import numpy as np
+
+from frequencyct.scan import InputError
+
+
+def _other_file(parent: h5py.HLObject, name: str, prefix_variable: str) -> Path:
+    """Find a file that an HDF5 file refers to, in the places where the library looks for it."""
+    home, given = Path(parent.file.filename), Path(name)
+    prefixes = os.environ.get(prefix_variable, "").replace("${ORIGIN}", str(home.parent))
+    folders = [*filter(None, prefixes.split(":")), str(home.parent), "."]
+    relative = given.name if given.is_absolute() else given
+    for place in home.parent / given, *(Path(folder, relative) for folder in folders):
+        if place.is_file():
+            return place
+    raise InputError(f"{home}: its data are in another file, {name}, which is missing")
+
+
+def node_at(group: h5py.Group, name: str) -> Any:
+    """Return what has this name, or None. A link to a missing file is an error that names it."""
+    if (node := group.get(name)) is not None:
+        return node
+    first, *rest = PurePosixPath(name).parts
+    if rest and isinstance(inner := node_at(group, first), h5py.Group):
+        return node_at(inner, "/".join(rest))
+    link = group.get(first, getlink=True)
+    if isinstance(link, h5py.ExternalLink):
+        _other_file(group, link.filename, "HDF5_EXT_PREFIX")
+    return node_at(group, link.path) if isinstance(link, h5py.SoftLink) else None
+
+
+def _check_readable(node: h5py.Dataset) -> None:
+    """Name a missing filter or file. HDF5 would fill a missing file's part with zeros."""
+    home, storage = node.file.filename, node.id.get_create_plist()
+    for code, *_ in map(storage.get_filter, range(storage.get_nfilters())):
+        if not h5py.h5z.filter_avail(code):
+            importlib.import_module("hdf5plugin")  # This registers Bitshuffle, Blosc and others.
+        if not h5py.h5z.filter_avail(code):
+            raise InputError(f"{home}: its compression, HDF5 filter {code}, is not supported")
+    parts = node.virtual_sources() if node.is_virtual else ()
+    for file_name, name in dict.fromkeys((part.file_name, part.dset_name) for part in parts):
+        if "%b" in file_name + name:  # A pattern, for as many files as there are.
+            continue
+        file_name = file_name.replace("%%", "%")
+        place = home if file_name == "." else _other_file(node, file_name, "HDF5_VDS_PREFIX")
+        with h5py.File(place, "r") as file:
+            if (part := node_at(file, name)) is None:
+                raise InputError(f"{home}: its data should be at {name} in {place}, and are not")
+            _check_readable(part)
+
+
+def hdf5_reader(node: h5py.Dataset) -> Callable[[Any], np.ndarray]:
+    """Return a function that indexes a data set, and keeps its file open only while it does."""
+    _check_readable(node)
+    home, name = Path(node.file.filename).absolute(), node.name
+
+    def read(at: Any) -> np.ndarray:
+        with h5py.File(home, "r") as file:
+            return file[name][at]
+
+    return read

@@ -1,0 +1,67 @@
+"""How many cores and how much memory this process may use, and how kernels share those cores."""
+
+import math
+import os
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+
+_MEMBERSHIP, _CGROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
+
+
+def _cgroup_values(controller: str, *names: str) -> Iterator[list[int]]:
+    """Yield the numbers in these files, for this process's cgroup and each one above it.
+
+    The controller is empty for version 2 of cgroups. A group that sets no limit is passed over.
+    """
+    for line in _MEMBERSHIP.read_text().splitlines() if _MEMBERSHIP.exists() else ():
+        _, controllers, group = line.split(":", 2)
+        if controller in controllers.split(","):
+            own = Path(group.lstrip("/"))
+            for folder in own, *own.parents:
+                with suppress(OSError, ValueError):
+                    texts = [(_CGROUPS / controller / folder / name).read_text() for name in names]
+                    if min(values := [int(word) for word in " ".join(texts).split()]) > 0:
+                        yield values
+
+
+@cache
+def _cgroup_cores() -> list[int]:
+    quotas = [
+        *_cgroup_values("", "cpu.max"),
+        *_cgroup_values("cpu", "cpu.cfs_quota_us", "cpu.cfs_period_us"),
+    ]
+    return [math.ceil(quota / period) for quota, period in quotas]
+
+
+def cores() -> int:
+    """Return the least that the CPU affinity, a cgroup and the thread variables allow."""
+    allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    limits = [allowed or 1, *_cgroup_cores()]
+    for variable in "OMP_NUM_THREADS", "NUMBA_NUM_THREADS":
+        with suppress(ValueError):
+            limits.append(int(os.environ.get(variable, "").partition(",")[0]))
+    return min(limit for limit in limits if limit > 0)
+
+
+def memory_bytes() -> int:
+    """Return the size of the machine's memory, or a cgroup's limit if that is lower."""
+    limits = [*_cgroup_values("", "memory.max"), *_cgroup_values("memory", "memory.limit_in_bytes")]
+    physical = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    return min([physical, *(limit for (limit,) in limits)])
+
+
+def in_parallel(kernel: Callable[[int, int], None], count: int) -> None:
+    """Call `kernel(first, stop)` on an equal share of `range(count)` for each core.
+
+    The kernel must release the GIL. These are plain threads: Numba's own would override the
+    limit of any other library that uses OpenMP, and would spin while they wait.
+    """
+    threads = min(cores(), count)
+    if threads == 1:
+        return kernel(0, count)
+    ends = [count * share // threads for share in range(threads + 1)]
+    with ThreadPoolExecutor(threads) as pool:
+        list(pool.map(kernel, ends[:-1], ends[1:]))

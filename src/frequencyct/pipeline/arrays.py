@@ -1,0 +1,69 @@
+"""The Python API for scans and images that are held in memory."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from frequencyct.io.progress import FinishedSlice
+from frequencyct.methods.base import Budget
+from frequencyct.methods.registry import DEFAULT_METHOD
+from frequencyct.physics.geometry import Array
+from frequencyct.pipeline.runner import Runner
+from frequencyct.pipeline.sources.base import Source
+from frequencyct.pipeline.sources.images import HeldImages
+from frequencyct.pipeline.sources.scans import HeldScan
+from frequencyct.scan import Scan
+
+
+class Denoised(NamedTuple):
+    image: Array
+    """The images (slice, row, column), in HU where the scan allows it and otherwise in 1/mm."""
+    sinogram: Array | None
+    """The denoised line integrals (slice, view, channel), from a method that gives them."""
+
+
+def _in_memory(runner: Runner, source: Source, sinograms: bool) -> Denoised:
+    finished: dict[int, FinishedSlice] = {}
+    runner.run(source, finished, sinograms=sinograms, show_progress=None)
+    slices = [finished[index] for index in range(len(source))]
+    rays = [one.sinogram for one in slices if one.sinogram is not None]
+    return Denoised(np.stack([one.image for one in slices]), np.stack(rays) if rays else None)
+
+
+def denoise(
+    scan: Scan,
+    method: str = DEFAULT_METHOD,
+    settings: Mapping[str, Any] | None = None,
+    budget: Budget = "quick",
+    seed: int = 0,
+    device: str = "auto",
+) -> Denoised:
+    """Denoise a scan. A method that is meant for a data set learns from the scan itself.
+
+    Args:
+        scan: A scan from `simulate`, `read_scan` or `open_input(...).scan`.
+        method: A name that `frequencyct methods` lists, or `module:Class`.
+        settings: Settings of the method, which override those of the budget.
+        budget: The effort of a learned method, `quick` or `published`.
+        seed: The seed of the method's random numbers.
+        device: `auto`, `cpu`, `cuda` or `cuda:N`.
+    """
+    runner = Runner.named(method, settings, budget, seed, device)
+    return _in_memory(runner, HeldScan(scan), sinograms=True)
+
+
+def denoise_images(
+    hu: Array, pixel_mm: float, method: str = DEFAULT_METHOD, **options: Any
+) -> Array:
+    """Denoise reconstructed images, and return them on their own grid.
+
+    Args:
+        hu: One image (row, column) or a stack (slice, row, column), in HU.
+        pixel_mm: The side of a pixel.
+        method: A name that `frequencyct methods` lists, or `module:Class`.
+        options: The `settings`, `budget`, `seed` and `device` of `denoise`.
+    """
+    runner = Runner.named(method, **options)
+    source = HeldImages(hu, pixel_mm, runner.device)
+    return _in_memory(runner, source, sinograms=False).image.reshape(hu.shape)

@@ -1,0 +1,201 @@
+"""The one runner, which fits and applies a method for the command, the API and a study."""
+
+import logging
+import math
+import time
+from collections.abc import Generator, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from tqdm import tqdm
+
+from frequencyct.io.progress import FinishedSlice, Progress
+from frequencyct.methods.base import Budget, Method, Settings, State
+from frequencyct.methods.registry import DEFAULT_METHOD, find_method
+from frequencyct.physics.geometry import Array
+from frequencyct.physics.projection.backends import projector
+from frequencyct.pipeline.devices import choose_device, explaining_memory, peak_megabytes, threads
+from frequencyct.pipeline.fingerprint import code_digest, without_paths
+from frequencyct.pipeline.finishing import finish
+from frequencyct.pipeline.sources.base import LoadedSlice, Source, spread_out
+from frequencyct.pipeline.workers import in_workers, worker_count
+from frequencyct.scan import InputError, Scan, derive_seed
+
+log = logging.getLogger(__name__)
+
+_RUNS, _RUN_LENGTH = 4, 4
+_SAMPLE_BYTES = 2**29
+_BUFFERS = ("running_mean", "running_var", "num_batches_tracked")
+
+
+def training_sample(source: Source) -> list[Scan]:
+    """Take a few short runs of adjacent slices, spread over the input, whatever its length."""
+    count, slice_bytes = len(source), 4 * source.geometry.views * source.geometry.channels
+    runs = int(np.clip(_SAMPLE_BYTES // (slice_bytes * _RUN_LENGTH), 1, _RUNS))
+    if count <= runs * _RUN_LENGTH:
+        return [source.scan(range(count))]
+    starts = [middle - _RUN_LENGTH // 2 for middle in spread_out(count, runs)]
+    return [source.scan(range(start, start + _RUN_LENGTH)) for start in starts]
+
+
+@dataclass(frozen=True)
+class Runner:
+    """A method with its settings, seed and device."""
+
+    method: type[Method[Any]]
+    settings: Settings
+    seed: int = 0
+    device: str = "cpu"
+
+    @classmethod
+    def named(
+        cls,
+        method: str = DEFAULT_METHOD,
+        settings: Mapping[str, Any] | None = None,
+        budget: Budget = "quick",
+        seed: int = 0,
+        device: str = "auto",
+    ) -> Self:
+        found = find_method(method)
+        if reason := found.unavailable():
+            raise InputError(f"{method} cannot run: {reason}")
+        return cls(found, found.configure(budget, settings), seed, choose_device(device))
+
+    def record(self) -> dict[str, Any]:
+        """Return what decides a result besides its input. It is stored beside the result."""
+        return {
+            "method": self.method.name,
+            "method_code": code_digest(__name__, self.method.__module__),
+            "settings": without_paths(self.settings),
+            "seed": self.seed,
+            "device": self.device,
+        }
+
+    def run(
+        self,
+        source: Source,
+        finished: Progress | dict[int, FinishedSlice],
+        *,
+        indices: Sequence[int] | None = None,
+        state: State | None = None,
+        sinograms: bool = False,
+        show_progress: bool | None = False,
+    ) -> None:
+        """Denoise the slices that `finished` lacks, and add each to it as it is done.
+
+        Args:
+            source: The input.
+            finished: The results by their index, in memory or on disk.
+            indices: The slices to denoise. By default, all of them.
+            state: The result of an earlier fit that the slices share. By default, a method that
+                needs one is fitted to the source first.
+            sinograms: Whether to keep each slice's denoised sinogram, if the method has one.
+            show_progress: Whether to draw a progress bar. None draws it on a terminal only.
+        """
+        wanted = range(len(source)) if indices is None else indices
+        pending = [index for index in wanted if index not in finished]
+        if done := len(wanted) - len(pending):
+            log.info("resuming: %d of %d slices are done", done, len(wanted))
+        if not pending:
+            return
+        if state is None and self.method.regime != "slice":
+            state = self.fit(
+                source, finished.checkpoint if isinstance(finished, Progress) else None
+            )
+        hidden = None if show_progress is None else not show_progress
+        with (
+            tqdm(
+                desc=self.method.name, total=len(wanted), initial=done, unit="slice", disable=hidden
+            ) as bar,
+            closing(self._batches(source, pending, state, sinograms)) as batches,
+        ):
+            for batch in batches:
+                for index, result in batch.items():
+                    finished[index] = result._replace(image=source.crop(result.image))
+                bar.update(len(batch))
+
+    def fit(self, source: Source, checkpoint: Path | None = None) -> State:
+        """Fit the state that a source's slices share, to a sample of them."""
+        with self._working():
+            sample = training_sample(source)
+        log.info("fitting %s to %d slices", self.method.name, sum(map(len, sample)))
+        return self.fit_scans(sample, checkpoint)
+
+    def fit_scans(self, scans: Sequence[Scan], checkpoint: Path | None = None) -> State:
+        """Fit one state to all of these scans, such as those of a study's training patients."""
+        with self._working():
+            return self._instance("shared", checkpoint).fit(scans)
+
+    def _batches(
+        self, source: Source, pending: list[int], state: State | None, sinograms: bool
+    ) -> Generator[dict[int, FinishedSlice], None, None]:
+        size = self._instance(0).slices_at_once(source.geometry)
+        batches = (
+            {index: source.load(index) for index in pending[first : first + size]}
+            for first in range(0, len(pending), size)
+        )
+        work = partial(self._denoise_batch, state=state, sinograms=sinograms)
+        yield work(next(batches))  # This shows how much memory a worker will need.
+        # One small network keeps few threads busy, so on the CPU each core takes its own slices.
+        slow = self.device == "cpu" and self.method.role != "control"
+        yield from in_workers(work, batches, worker_count(len(pending)) if slow else 1)
+
+    def _denoise_batch(
+        self, batch: dict[int, LoadedSlice], state: State | None, sinograms: bool
+    ) -> dict[int, FinishedSlice]:
+        """A method that is fitted to each slice treats every one as it would a lone slice.
+
+        That includes its seed, so a slice gives the same image wherever it lies in a stack.
+        """
+        with self._working():
+            scans, results = [loaded() for loaded in batch.values()], {}
+            start, alone = time.perf_counter(), self._instance(0)
+            states = alone.fit_each(scans) if state is None else [state] * len(scans)
+            fit_seconds = (time.perf_counter() - start) / len(scans)
+            for index, scan, own in zip(batch, scans, states, strict=True):
+                start, (number,) = time.perf_counter(), scan.numbers
+                method = alone if state is None else self._instance(number)
+                attenuation, sinogram = self._apply(method, own, scan, sinograms)
+                results[index] = FinishedSlice(
+                    number=number,
+                    image=finish(scan, attenuation),
+                    sinogram=sinogram,
+                    seconds=fit_seconds + time.perf_counter() - start,
+                    parameters=_parameters(own),
+                    peak_mb=peak_megabytes(),
+                )
+        return results
+
+    def _apply(
+        self, method: Method[Any], state: State, scan: Scan, sinograms: bool
+    ) -> tuple[Array, Array | None]:
+        """Return a one-slice scan's denoised attenuation and, if it is wanted, its sinogram."""
+        (result,) = method.apply(state, scan)
+        # No pixel attenuates more than the rays through it. NaN fails this test too.
+        length = scan.geometry.pixel_mm if method.domain == "image" else 1
+        if not np.abs(result).max() * length <= 3 * np.abs(scan.sinogram).max() + 1:
+            raise FloatingPointError(f"{method.name} diverged: its output is far outside the data")
+        physics = projector(scan.geometry, self.device)
+        if method.domain == "sinogram":
+            return physics.fbp(result), result if sinograms else None
+        return result, physics.forward(result) if sinograms and method.projects_result else None
+
+    def _instance(self, name: object, checkpoint: Path | None = None) -> Method[Any]:
+        return self.method(self.settings, derive_seed(self.seed, name), self.device, checkpoint)
+
+    @contextmanager
+    def _working(self) -> Iterator[None]:
+        with threads(self.settings.wants_threads()), explaining_memory(self.device):
+            yield
+
+
+def _parameters(state: State | None) -> int:
+    """Count the learned numbers in a state."""
+    named = state.items() if isinstance(state, Mapping) else ()
+    return sum(
+        math.prod(getattr(x, "shape", ())) for key, x in named if not str(key).endswith(_BUFFERS)
+    )

@@ -1,0 +1,68 @@
+"""Sharing slices among processes, one for each core."""
+
+import multiprocessing
+import os
+import threading
+import time
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, as_completed, wait
+from typing import TypeVar
+
+from joblib.externals.loky import ProcessPoolExecutor
+
+from frequencyct.physics.resources import cores, memory_bytes
+from frequencyct.pipeline.devices import peak_megabytes
+
+Task = TypeVar("Task")
+Outcome = TypeVar("Outcome")
+
+_LEAST_SLICES = 4  # A worker takes seconds to start, so it should get at least this many.
+_ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL", "NUMBA")}
+
+
+def worker_count(slices: int) -> int:
+    """Return one for each core, or as many as fit in memory if each needs what this one has."""
+    if multiprocessing.current_process().daemon:  # Such a process may not have children.
+        return 1
+    fitting = int(0.6 * memory_bytes() / 2**20 / peak_megabytes())
+    return max(min(cores(), slices // _LEAST_SLICES, fitting), 1)
+
+
+def _end_with(parent: int) -> None:
+    """Make a worker end when its parent does, even if that is killed without warning."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
+def in_workers(
+    work: Callable[[Task], Outcome], tasks: Iterable[Task], workers: int
+) -> Iterator[Outcome]:
+    """Yield `work(task)` for every task, in the order in which they finish.
+
+    Only one task is taken ahead of need. A single worker is this process itself.
+    """
+    if workers == 1:
+        yield from map(work, tasks)
+        return
+    pool = ProcessPoolExecutor(
+        workers, initializer=_end_with, initargs=(os.getpid(),), env=_ONE_THREAD
+    )
+    running: set[Future[Outcome]] = set()
+    try:
+        for task in tasks:
+            running.add(pool.submit(work, task))
+            if len(running) > workers:
+                done, running = wait(running, return_when=FIRST_COMPLETED)
+                yield from (future.result() for future in done)
+        yield from (future.result() for future in as_completed(running))
+    except BrokenExecutor:
+        raise ChildProcessError(
+            "a worker process died, perhaps for lack of memory; set OMP_NUM_THREADS to use fewer"
+        ) from None
+    finally:
+        pool.shutdown(kill_workers=True)

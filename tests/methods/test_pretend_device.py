@@ -1,0 +1,110 @@
+"""What can be known of the GPU path without a GPU."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+import torch.nn.functional as F
+from pretend_device import hollow_gpu, pretend_gpu
+from running import first_image, fitted
+
+from frequencyct.methods.noise2match import warp
+from frequencyct.methods.registry import all_methods
+from frequencyct.methods.shared.networks import fill
+from frequencyct.methods.sswl_idn.method import resampled
+from frequencyct.physics.phantoms import TORSO, TORSO_FIELD_MM, draw_ellipses, project_ellipses
+from frequencyct.pipeline.simulate import Protocol, add_noise
+from frequencyct.scan import Scan
+
+METHODS = all_methods()
+LEARNED = [name for name, method in METHODS.items() if method.learned()]
+GIB_ALLOWED = {"quick": 8, "published": 20}
+
+
+def phantom_scan(pixels, views, channels, dose=0.01):
+    protocol = Protocol(views=views, channels=channels)
+    geometry = protocol.geometry(pixels, TORSO_FIELD_MM / pixels)
+    clean = Scan(np.stack([project_ellipses(TORSO, geometry)] * 2), geometry, None)
+    return draw_ellipses(TORSO, geometry, 1), add_noise(clean, protocol.noise(dose), 0)
+
+
+def shortest(name):
+    """The settings of a run in which every phase still takes a step."""
+    few = {"steps": 4, "iterations": 2, "reverse_steps": 2, "pretext_length": 0.5}
+    return {key: few[key] for key in few.keys() & METHODS[name].settings_class.model_fields}
+
+
+@pytest.mark.parametrize("name", METHODS)
+def test_a_method_gives_on_a_device_what_it_gives_on_the_cpu(name, make):
+    clean, scan = phantom_scan(50, 96, 72)
+    runner = make(name, **shortest(name))
+    expected = first_image(runner, scan, fitted(runner, scan, clean))
+    with pretend_gpu():
+        runner = replace(runner, device="meta")
+        image = first_image(runner, scan, fitted(runner, scan, clean))
+    assert np.sqrt(np.mean((image - expected) ** 2)) < 2
+
+
+@pytest.mark.parametrize(
+    "mistake, complaint",
+    [
+        (lambda x: x + torch.ones(3), "mixes"),
+        (lambda x: x.numpy(), "NumPy"),
+        (lambda x: x.index_add(0, x.long(), x), "different sum"),
+        (lambda x: torch.rand(3, generator=torch.Generator(), device=x.device), "generator"),
+    ],
+)
+def test_the_pretend_device_catches_mistakes(mistake, complaint):
+    with pretend_gpu(), pytest.raises((RuntimeError, TypeError), match=complaint):
+        mistake(torch.ones(3, device="meta"))
+
+
+def test_the_repeatable_operations_are_torchs_own():
+    torch.manual_seed(0)
+    x, shift = torch.randn(2, 1, 13, 10), 3 * torch.randn(2, 2, 13, 10)
+    torch.testing.assert_close(fill(x, 8), F.pad(x, (0, 6, 0, 3), mode="replicate"))
+    torch.testing.assert_close(resampled(x, (4, 4), "area"), F.adaptive_avg_pool2d(x, 4))
+    torch.testing.assert_close(
+        resampled(x, (30, 21), "linear"), F.interpolate(x, (30, 21), mode="bilinear")
+    )
+    across, down = (
+        (torch.arange(10) + shift[:, 0]) / 9,
+        (torch.arange(13)[:, None] + shift[:, 1]) / 12,
+    )
+    grid = 2 * torch.stack([across, down], -1) - 1
+    torch.testing.assert_close(warp(x, shift), F.grid_sample(x, grid, "bilinear", "border", True))
+
+
+@pytest.fixture(scope="module")
+def largest():
+    """A scan of the size of 2DeteCT's, which are the largest of the `paper` study."""
+    return phantom_scan(1024, 3600, 956, dose=0.1)
+
+
+def peak_gib(runner, clean, scan, monkeypatch):
+    for module in "noise2sim", "pixel2pixel":  # Their search runs on the host, for minutes.
+        monkeypatch.setattr(
+            f"frequencyct.methods.{module}.similar_pixels",
+            lambda x, count, *_: np.stack([x] * count),
+        )
+    runner = replace(runner, device="meta")
+    with hollow_gpu() as memory:
+        state = fitted(runner, scan, clean)
+        runner.method(runner.settings, device="meta").apply(state, scan.take([0]))
+    return memory.peak / 2**30
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("budget", GIB_ALLOWED)
+@pytest.mark.parametrize("name", LEARNED)
+def test_a_budget_fits_a_gpu(name, budget, make, largest, monkeypatch):
+    gib = peak_gib(make(name, budget, **shortest(name)), *largest, monkeypatch)
+    print(f"{name} at the {budget} budget: {gib:.1f} GiB")
+    assert gib < GIB_ALLOWED[budget]
+
+
+@pytest.mark.slow
+def test_the_count_sees_a_batch_that_is_too_large(make, largest, monkeypatch):
+    runner = make("noise2inverse", "published", steps=1, batch_at_once=None)
+    assert peak_gib(runner, *largest, monkeypatch) == pytest.approx(84, rel=0.1)
