@@ -1,4 +1,4 @@
-"""Where small lesions go in a slice, and what an image shows there."""
+"""Placing small lesions in a slice, and measuring what an image shows at their sites."""
 
 import math
 from dataclasses import dataclass
@@ -11,12 +11,12 @@ from frequencyct.evaluation.observer import laguerre_gauss
 from frequencyct.physics.geometry import Array
 
 SOFT_TISSUE_HU = (-130.0, 200.0)
-_SPACING, _CHANNEL_WIDTH = 3.0, 1.75  # In diameters.
+_SPACING, _CHANNEL_WIDTH = 3.0, 1.75  # Both are measured in lesion diameters.
 _OVERSAMPLE = 8
 
 
 def soft_tissue(hu: Array, margin: int) -> np.ndarray:
-    """The pixels of a reference that have only fat, muscle and organs within this many."""
+    """Return a mask of the pixels that have only fat, muscle and organs within `margin` pixels."""
     smooth = gaussian_filter(hu, 1.0)
     soft = (smooth > SOFT_TISSUE_HU[0]) & (smooth < SOFT_TISSUE_HU[1])
     return minimum_filter(soft, 2 * margin + 1, mode="constant")
@@ -24,7 +24,7 @@ def soft_tissue(hu: Array, margin: int) -> np.ndarray:
 
 @dataclass(frozen=True)
 class Sites:
-    """A grid of places in soft tissue, of which each of two layouts fills every other one."""
+    """A grid of lesion sites in soft tissue. Each of two layouts fills alternate sites."""
 
     reference: Array
     pixel_mm: float
@@ -55,32 +55,36 @@ class Sites:
 
     @cached_property
     def shape(self) -> np.ndarray:
-        """A disc of unit contrast, in the middle of a tile."""
+        """A tile with a disc of unit contrast at its centre."""
         fine = self._side * _OVERSAMPLE
         offsets = (np.arange(fine) - (fine - 1) / 2) / _OVERSAMPLE
         disc = np.hypot(offsets[:, None], offsets) <= self._diameter / 2
         return disc.reshape(self._side, _OVERSAMPLE, self._side, _OVERSAMPLE).mean((1, 3))
 
     def draw(self, layout: int) -> Array:
-        """An image of that layout's lesions, at unit contrast."""
+        """Return an image of the lesions in this layout, at unit contrast."""
         tiles = np.zeros([len(self.reference) // self._side + 1] * 2)
         tiles[self._grid] = self.layout == layout
         side = len(self.reference)
         return np.kron(tiles, self.shape)[:side, :side].astype(np.float32)
 
     def _cut(self, images: Array) -> np.ndarray:
-        """From (..., row, column) to (site, ..., row, column)."""
+        """Cut images (..., row, column) into one patch per site: (site, ..., row, column)."""
         tiles = np.lib.stride_tricks.sliding_window_view(images, self.shape.shape, (-2, -1))
         rows, columns = (self._side * index for index in self._grid)
         return np.moveaxis(tiles[..., rows, columns, :, :], -3, 0)
 
     def present_and_absent(self, images: Array) -> tuple[np.ndarray, np.ndarray]:
-        """From (layout, draw, row, column) to two of (site, draw, row, column), less anatomy."""
+        """Return each site's patches with its lesion and without, after subtracting the anatomy.
+
+        `images` has axes (layout, draw, row, column). Both results have axes (site, draw, row,
+        column).
+        """
         patches, each = self._cut(images - self.reference), np.arange(len(self.layout))
         return patches[each, self.layout], patches[each, 1 - self.layout]
 
     def contrast(self, patches: np.ndarray) -> np.ndarray:
-        """The multiple of the disc that fits each patch best."""
+        """Return each patch's contrast, which is the multiple of the disc that fits it best."""
         return np.tensordot(patches, self.shape) / np.sum(self.shape**2)
 
     def channels(self, patches: np.ndarray) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""Fidelity to a reference."""
+"""Measures of an image's fidelity to a reference."""
 
 import numpy as np
 from scipy.ndimage import binary_fill_holes, binary_opening
@@ -22,17 +22,21 @@ def _psnr_and_ssim(image: Array, reference: Array, span: float) -> tuple[float, 
 
 
 def windowed(image: Array, reference: Array, window: tuple[float, float]) -> tuple[float, float]:
-    """PSNR and SSIM with both images clipped to the window, whose width is the range."""
+    """Return PSNR and SSIM of the images clipped to the window, whose width is the data range."""
     return _psnr_and_ssim(image.clip(*window), reference.clip(*window), window[1] - window[0])
 
 
 def body_mask(hu: Array) -> np.ndarray:
-    """The patient, lungs and gas included, without thin things such as the couch."""
+    """Return a mask of the patient, including lungs and gas but not thin objects like the couch."""
     return binary_fill_holes(binary_opening(hu > -500, iterations=max(len(hu) // 128, 1)))
 
 
 def fidelity(image: Array, reference: Array, in_hu: bool) -> dict[str, float | str]:
-    """Data that is not in HU follows LoDoPaB-CT: no clipping, and the reference's own range."""
+    """Return PSNR and SSIM and, for an image in HU, the RMSE and bias inside the body.
+
+    Data that is not in HU is scored as in LoDoPaB-CT: it is not clipped, and the data range is that
+    of the reference.
+    """
     if not in_hu:
         psnr, ssim = _psnr_and_ssim(image, reference, float(np.ptp(reference)))
         return {"psnr": psnr, "ssim": ssim, "window": "the reference's range"}

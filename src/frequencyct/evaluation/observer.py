@@ -23,7 +23,10 @@ class Interval(NamedTuple):
 
 
 def laguerre_gauss(side: int, width: float) -> np.ndarray:
-    """Channels (channel, row, column) about the patch's centre. `width` is in pixels."""
+    """Return Laguerre-Gauss channels (channel, row, column), centred on a square patch.
+
+    `side` and `width` are in pixels.
+    """
     offsets = np.arange(side) - (side - 1) / 2
     reach = 2 * np.pi * (offsets[:, None] ** 2 + offsets**2) / width**2
     return (
@@ -32,7 +35,7 @@ def laguerre_gauss(side: int, width: float) -> np.ndarray:
 
 
 def held_out_scores(differences: np.ndarray) -> np.ndarray:
-    """From channel outputs (site, draw, channel), each scored by a template of other sites."""
+    """Score channel outputs (site, draw, channel), each with a template fitted to other sites."""
     scores, fold = np.empty(differences.shape[:2]), np.arange(len(differences)) % FOLDS
     for held in range(FOLDS):
         training = differences[fold != held].reshape(-1, differences.shape[-1])
@@ -42,12 +45,18 @@ def held_out_scores(differences: np.ndarray) -> np.ndarray:
 
 
 def detectability(scores: np.ndarray) -> float:
-    """d′ of one image. A difference of two has twice its variance."""
+    """Return the detectability index d′ of a single image.
+
+    The scores come from differences of two images, which have twice the variance of one.
+    """
     return float(np.sqrt(2) * scores.mean() / scores.std(ddof=1))
 
 
 def over_sites(statistic: Callable[..., float], *values: np.ndarray) -> Interval:
-    """A statistic of arrays (site, ...), with a bootstrap that resamples their sites together."""
+    """Return a statistic of arrays (site, ...) with its bootstrap interval.
+
+    The bootstrap resamples the same sites from every array.
+    """
     resampled = bootstrap(
         (np.arange(len(values[0])),),
         lambda sites: statistic(*(array[sites] for array in values)),

@@ -9,7 +9,10 @@ from frequencyct.physics.geometry import Array
 
 
 class Square(NamedTuple):
-    """Its centre and side, in fractions of the image's side, from the top left."""
+    """A square region of an image.
+
+    Its centre, measured from the top left, and its side are fractions of the image's side.
+    """
 
     row: float
     column: float
@@ -25,7 +28,11 @@ class Square(NamedTuple):
 
 
 def find_regions(attenuation: Array, size: float = 0.05) -> tuple[Square, Square]:
-    """Signal and background: the object's flattest square, and the flat one least like it."""
+    """Choose a signal region and a background region, and return them in that order.
+
+    The background is the most uniform square in the object. The signal is the nearly uniform square
+    whose mean differs most from the background's.
+    """
     pixels = len(attenuation)
     side = max(round(size * pixels), 4)
     smooth = gaussian_filter(attenuation.astype(np.float64), side / 10)
@@ -42,14 +49,21 @@ def find_regions(attenuation: Array, size: float = 0.05) -> tuple[Square, Square
 
 
 def snr_and_cnr(attenuation: Array, signal: Square, background: Square) -> tuple[float, float]:
-    """The signal's mean, and its contrast, over the background's deviation. Air must be zero."""
+    """Return the SNR and CNR of an image in which air is zero.
+
+    They are the signal's mean and its contrast with the background, each divided by the
+    background's standard deviation.
+    """
     level, around = signal.cut(attenuation).mean(), background.cut(attenuation)
     with np.errstate(divide="ignore", invalid="ignore"):
         return float(level / around.std()), float(abs(level - around.mean()) / around.std())
 
 
 def noise_power_spectrum(noise: np.ndarray, pixel_mm: float) -> np.ndarray:
-    """Of square patches (..., row, column), in unit² · mm². It integrates to their variance."""
+    """Return the noise power spectrum of square patches (..., row, column).
+
+    Its unit is the patches' unit squared times mm², and it integrates to their variance.
+    """
     side = noise.shape[-1]
     centred = noise - noise.mean((-2, -1), keepdims=True)
     power = np.abs(np.fft.fft2(centred)) ** 2 * (pixel_mm / side) ** 2
@@ -57,7 +71,10 @@ def noise_power_spectrum(noise: np.ndarray, pixel_mm: float) -> np.ndarray:
 
 
 def radial_profile(spectrum: np.ndarray, pixel_mm: float) -> tuple[np.ndarray, np.ndarray]:
-    """Frequencies in 1/mm, from the first above zero to Nyquist, and the mean at each."""
+    """Return radial frequencies in 1/mm, and the mean of the spectrum at each.
+
+    The frequencies run from the first one above zero to the Nyquist frequency.
+    """
     side = len(spectrum)
     index = np.fft.fftfreq(side, 1 / side)
     ring = np.hypot(index[:, None], index).round().astype(int).ravel()

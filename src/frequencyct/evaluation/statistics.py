@@ -1,4 +1,4 @@
-"""Paired comparisons, with the patient as the unit."""
+"""Paired comparisons, with the patient as the unit of analysis."""
 
 from typing import NamedTuple
 
@@ -11,7 +11,10 @@ _SCAN = ["dataset", "patient", "case", "slice", "draw"]
 
 
 class Difference(NamedTuple):
-    """A mean with its 95% t-interval and two-sided p, which are NaN below two patients."""
+    """A mean difference with its 95% t-interval and two-sided p-value.
+
+    The interval and the p-value are NaN if there are fewer than two patients.
+    """
 
     patients: int
     mean: float
@@ -21,7 +24,7 @@ class Difference(NamedTuple):
 
 
 def paired(metrics: pd.DataFrame, first: str, second: str, value: str = "psnr") -> pd.Series:
-    """Each patient's mean of one variant less another, over the slices that both have."""
+    """Return each patient's mean of `first` minus `second`, over the slices that both have."""
     a, b = (metrics[metrics["variant"] == name].set_index(_SCAN)[value] for name in (first, second))
     return (a - b).dropna().groupby("patient").mean()
 
@@ -35,7 +38,7 @@ def summarise(differences: pd.Series, null: float = 0.0) -> Difference:
 
 
 def holm(p_values: list[float]) -> np.ndarray:
-    """Holm's correction over the tests that could be made."""
+    """Apply Holm's correction, ignoring the NaN p-values of tests that could not be made."""
     adjusted = np.array(p_values, float)
     if (made := np.isfinite(adjusted)).any():
         adjusted[made] = multipletests(adjusted[made], method="holm")[1]
@@ -43,5 +46,5 @@ def holm(p_values: list[float]) -> np.ndarray:
 
 
 def patient_means(metrics: pd.DataFrame, by: list[str], values: list[str]) -> pd.DataFrame:
-    """A row for each patient of each group, so that none counts more for having more slices."""
+    """Return each patient's means in each group, so that having more slices adds no weight."""
     return metrics.groupby([*by, "patient"], sort=False, dropna=False)[values].mean().reset_index()

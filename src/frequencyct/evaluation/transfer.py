@@ -9,7 +9,7 @@ _PATCH_MM = 24.0
 
 
 def repeat_spectrum(draws: Array, where: np.ndarray, pixel_mm: float) -> np.ndarray:
-    """The noise power spectrum of images (..., draw, row, column), over patches inside `where`.
+    """Return the noise power spectrum of images (..., draw, row, column) inside the mask `where`.
 
     The noise is what differs between draws, so the object need not be uniform.
     """
@@ -30,21 +30,22 @@ def deviation_of(spectrum: np.ndarray, pixel_mm: float) -> float:
 def transfer_function(
     seen: np.ndarray, true: np.ndarray, pixel_mm: float
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Frequencies in 1/mm, and the share of each that square patches (insert, row, column) keep.
+    """Return frequencies in 1/mm, and the fraction of the signal that is kept at each.
 
-    It is the least-squares gain from `true` to `seen` in each ring, which noise does not bias.
+    `seen` and `true` are square patches (insert, row, column). The fraction is the least-squares
+    gain from `true` to `seen` in each ring of frequencies, which noise does not bias.
     """
     theirs, ours = np.fft.fft2(true), np.fft.fft2(seen)
     frequency, cross = radial_profile((ours * theirs.conj()).real.sum(0), pixel_mm)
     power = radial_profile((np.abs(theirs) ** 2).sum(0), pixel_mm)[1]
-    # A disc's spectrum has zeros, which three rings together always bridge.
+    # A disc's spectrum has zeros, but a sum over three adjacent rings always bridges them.
     joined = [np.convolve(values, [1, 1, 1], "same") for values in (cross, power)]
     centre = np.convolve(frequency * power, [1, 1, 1], "same") / joined[1]
     return centre, joined[0] / joined[1]
 
 
 def half_point(frequency: np.ndarray, transfer: np.ndarray) -> float:
-    """Where the transfer function first falls to one half, or NaN if it never does."""
+    """Return the frequency at which the transfer function first falls to one half, or else NaN."""
     frequency, transfer = np.r_[0, frequency], np.r_[1, transfer]
     if not (below := np.flatnonzero(transfer < 0.5)).size:
         return np.nan

@@ -12,11 +12,15 @@ from frequencyct.scan import Scan
 
 _BINS, _FEWEST_RAYS = 40, 100
 _LARGEST_VARIANCE = 0.01
-"""That of some hundred counts, below which electronic noise and the floor bend the law."""
+"""The largest variance that is fitted, which is that of about a hundred counts. With fewer counts,
+electronic noise and the floor on counts bend the law."""
 
 
 def variance_by_thickness(noisy: Array, clean: Array | None) -> pd.DataFrame:
-    """The variance in bins of line integral. With no clean sinogram, from the finest detail."""
+    """Return a table of the noise variance in bins of line integral.
+
+    If there is no clean sinogram, the noise is estimated from the noisy one's finest detail.
+    """
     noise: np.ndarray
     if clean is None:
         clean = gaussian_filter(noisy, 2)[1:-1, 1:-1]
@@ -30,7 +34,10 @@ def variance_by_thickness(noisy: Array, clean: Array | None) -> pd.DataFrame:
 
 
 def variance_rows(noisy: Scan, prepared: Scan) -> list[dict[str, Any]]:
-    """Of the first slice. A projected image has no raw data, and says nothing of the law."""
+    """Return the rows of the variance table for a scan's first slice.
+
+    A scan that was projected from an image gives no rows: it has no raw data to test the law on.
+    """
     if noisy.origin == "image":
         return []
     clean = prepared.sinogram[0] if prepared.noise is None else None
@@ -39,7 +46,10 @@ def variance_rows(noisy: Scan, prepared: Scan) -> list[dict[str, Any]]:
 
 
 def fit_law(table: pd.DataFrame) -> tuple[float, float, float]:
-    """The slope, intercept and correlation of ln(variance) on p. The law has a slope of one."""
+    """Regress ln(variance) on the line integral, and return the slope, intercept and correlation.
+
+    The law predicts a slope of one.
+    """
     kept = table[table["variance"] <= _LARGEST_VARIANCE]
     if len(kept) < 3:
         return np.nan, np.nan, np.nan

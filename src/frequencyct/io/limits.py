@@ -3,17 +3,17 @@
 from frequencyct.scan import InputError
 
 MAX_FILES = 200_000
-"""In a folder or a zip archive."""
+"""The largest number of files in a folder or a zip archive."""
 MAX_FILE_BYTES = 8 * 2**30
-"""Of one DICOM file, unpacked."""
+"""The largest size of one DICOM file after unpacking."""
 MAX_SLICES = 20_000
 MAX_IMAGE_SIDE = 2048
 MAX_VIEWS = 20_000
 MAX_CHANNELS = 8192
 MAX_LOADED_BYTES = 4 * 2**30
-"""Of an array in a format that cannot be read in parts."""
+"""The largest size of an array in a format that cannot be read in parts."""
 MAX_TEXT_BYTES = 2**20
-"""Of a geometry file."""
+"""The largest size of a geometry file."""
 
 
 def check_size(name: object, what: str, size: float, limit: int) -> None:

@@ -12,7 +12,10 @@ _SOFT_TISSUE_HU = (-160.0, 240.0)
 
 
 def write_preview(path: Path, before: Array, after: Array, unit: str, title: str) -> None:
-    """Both in one window, and what was removed: that should show noise and no anatomy."""
+    """Write a PNG of the slice before and after denoising, and of the difference.
+
+    Both images use the same display window. The difference should show noise and no anatomy.
+    """
     low, high = _SOFT_TISSUE_HU if unit == "HU" else np.percentile(after, (0.5, 99.9))
     removed = before - after
     reach = float(np.percentile(np.abs(removed), 99.5)) or (high - low) / 100

@@ -1,4 +1,4 @@
-"""What made a result: its settings and seed, the code, and the packages under it."""
+"""The provenance of a result: its settings, its seed and the versions of the code and packages."""
 
 import hashlib
 import json
@@ -17,7 +17,10 @@ _PACKAGES = ("astra-toolbox", "bm3d", "numba", "numpy", "scikit-image", "scipy",
 
 @cache
 def environment() -> dict[str, Any]:
-    """The release, a digest that tells apart edits of it, and the numerical packages' versions."""
+    """Return the versions of this package, of Python and of the numerical packages.
+
+    This package's version includes a digest of its source, which distinguishes edits of a release.
+    """
     digest = hashlib.sha256()
     for source in sorted(Path(frequencyct.__file__).parent.rglob("*.py")):
         digest.update(source.read_bytes())
@@ -29,5 +32,5 @@ def environment() -> dict[str, Any]:
 
 
 def stamp(record: Mapping[str, Any]) -> str:
-    """The record and the environment, as JSON."""
+    """Return the record as JSON, with the environment added to it."""
     return json.dumps({**record, "environment": environment()})

@@ -1,4 +1,4 @@
-"""What every method is."""
+"""The interface that every denoising method implements."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
@@ -16,7 +16,7 @@ Budget = Literal["quick", "published"]
 Regime = Literal["slice", "scan", "dataset", "supervised"]
 Role = Literal["control", "subject", "baseline", "peer", "related", "extension"]
 State = Mapping[str, Any]
-"""What a fit leaves: named tensors, such as a network's `state_dict()`."""
+"""The result of a fit: named tensors, such as a network's `state_dict()`."""
 
 
 class Settings(BaseModel):
@@ -25,7 +25,7 @@ class Settings(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     def wants_threads(self) -> bool:
-        """Whether torch and BLAS should use every core for these settings, or one thread.
+        """Return whether torch and BLAS should use every core for these settings, or one thread.
 
         Small operations gain nothing from more threads, which then spin while they wait. The
         number of threads also changes the rounding, which a fit amplifies.
@@ -41,20 +41,21 @@ class Method(ABC, Generic[S]):
 
     name: ClassVar[str]
     label: ClassVar[str]
-    """Its name in tables and figures."""
+    """The method's name in tables and figures."""
     citation: ClassVar[str]
     settings_class: ClassVar[type[Settings]] = Settings
     role: ClassVar[Role] = "peer"
-    """`baseline` is kept for those of the FrequencyCT paper; a `control` is a plain filter."""
+    """The method's role in comparisons. `baseline` is reserved for the baselines of the FrequencyCT
+    paper, and a `control` is a plain filter."""
     regime: ClassVar[Regime] = "slice"
-    """Fitted to each slice, to all of a scan's slices, or to other patients' noisy scans. A
-    `supervised` method is fitted to other patients' `LabelledScan`s."""
+    """The data that the method is fitted to: each slice (`slice`), all slices of a scan (`scan`),
+    other patients' noisy scans (`dataset`) or other patients' `LabelledScan`s (`supervised`)."""
     uses_noise_model: ClassVar[bool] = False
     needs_neighbours: ClassVar[bool] = False
     projects_result: ClassVar[bool] = False
     """Whether an image-domain method also offers its result's projection as a sinogram."""
     published: ClassVar[Mapping[str, Any]] = {}
-    """The settings in which its authors' differ from the `quick` budget."""
+    """The authors' settings, where they differ from the `quick` budget."""
     search: ClassVar[Sequence[Mapping[str, Any]]] = ()
     """The trials that tuning chooses from."""
 
@@ -66,7 +67,7 @@ class Method(ABC, Generic[S]):
     @property
     @abstractmethod
     def domain(self) -> Domain:
-        """What `apply` returns. A class attribute will do."""
+        """The domain of the data that `apply` returns. A subclass may set a class attribute."""
 
     def fit(self, scans: Sequence[Scan]) -> State:
         """Learn from noisy scans."""
@@ -74,10 +75,14 @@ class Method(ABC, Generic[S]):
 
     @abstractmethod
     def apply(self, state: State, scan: Scan) -> Array:
-        """Denoised line integrals (slice, view, channel) or attenuation (slice, row, column)."""
+        """Denoise a scan with the state that `fit` returned.
+
+        Return line integrals (slice, view, channel) or attenuation (slice, row, column), according
+        to `domain`.
+        """
 
     def slices_at_once(self, geometry: Geometry) -> int:
-        """How many slices `fit_each` should be given."""
+        """Return the number of slices that `fit_each` should be given at once."""
         return 1
 
     def fit_each(self, slices: Sequence[Scan]) -> list[State]:
@@ -86,12 +91,12 @@ class Method(ABC, Generic[S]):
 
     @classmethod
     def unavailable(cls) -> str | None:
-        """Why this method cannot run in this environment, if it cannot."""
+        """Return the reason why this method cannot run in this environment, or None if it can."""
         return None
 
     @classmethod
     def learned(cls) -> bool:
-        """Whether it trains a network, and so has a budget in `steps`."""
+        """Return whether the method trains a network, and so has a budget in `steps`."""
         return "steps" in cls.settings_class.model_fields
 
     @classmethod
@@ -101,7 +106,7 @@ class Method(ABC, Generic[S]):
         settings: Mapping[str, Any] | None = None,
         tuned: Mapping[str, Any] | None = None,
     ) -> Settings:
-        """The defaults, overridden by `tuned`, then by the budget, then by `settings`."""
+        """Return the default settings, overridden by `tuned`, the budget and `settings` in turn."""
         budgets: dict[str, Mapping[str, Any]] = {"quick": {}, "published": cls.published}
         if budget not in budgets:
             raise InputError(f"unknown budget {budget!r}: choose quick or published")

@@ -22,14 +22,14 @@ class Blind2UnblindSettings(NetworkSettings):
 
 
 def cell_masks(like: Tensor) -> Tensor:
-    """Sixteen masks (mask, 1, 1, row, column), each one position of every 4×4 cell."""
+    """Return 16 masks (mask, 1, 1, row, column), each selecting one position of every 4×4 cell."""
     rows, columns = (torch.arange(side, device=like.device) % _CELL for side in like.shape[-2:])
     position = rows[:, None] * _CELL + columns
     return (position == torch.arange(_CELL**2, device=like.device)[:, None, None])[:, None, None]
 
 
 def blind_estimate(network: nn.Module, noisy: Tensor, together: bool = True) -> Tensor:
-    """Each pixel as predicted while it is hidden behind a mean of its neighbours."""
+    """Predict each pixel from an input in which a weighted mean of its neighbours replaces it."""
     kernel = noisy.new_tensor([[1, 2, 1], [2, 0, 2], [1, 2, 1]])[None, None] / 12
     masks = cell_masks(noisy)
     hidden = torch.where(masks, F.conv2d(noisy, kernel, padding=1), noisy)
@@ -48,7 +48,7 @@ class Blind2Unblind(NetworkMethod[Blind2UnblindSettings]):
     regime = "dataset"
     settings_class = Blind2UnblindSettings
     search = DOMAIN_SEARCH
-    # 100 epochs of 44,328 images in fours.
+    # The steps amount to 100 epochs of 44,328 images in batches of four.
     published = dict(
         scaling="range",
         channels=48,

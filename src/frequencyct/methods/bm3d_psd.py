@@ -17,7 +17,10 @@ class Bm3dPsd(Bm3dMethod[Bm3dSettings]):
     search = tuple({"strength": strength} for strength in (0.7, 0.85, 1.0, 1.2, 1.45))
 
     def describe(self, noise: Array, body: np.ndarray) -> np.ndarray:
-        """The periodogram, smoothed by tapering its autocorrelation; white noise gives HWσ²."""
+        """Return the noise's periodogram, smoothed by tapering its autocorrelation.
+
+        White noise of variance σ² in an image of H × W pixels gives HWσ².
+        """
         periodogram = np.mean(np.abs(fft.fft2(noise * body)) ** 2, 0) / body.mean()
         lag = fft.fftfreq(len(body), 1 / len(body))
         taper = np.exp(-(lag[:, None] ** 2 + lag**2) / (2 * _LAG_PIXELS**2))

@@ -20,7 +20,7 @@ class DnCnn(SupervisedMethod[DnCnnSettings]):
     label = "DnCNN (supervised)"
     citation = "Zhang et al., IEEE TIP 26(7), 2017"
     settings_class = DnCnnSettings
-    # Its authors' network. The schedule is ours.
+    # The network is the authors', and the schedule is ours.
     published = dict(
         channels=64,
         layers=17,

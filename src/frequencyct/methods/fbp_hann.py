@@ -8,7 +8,7 @@ from frequencyct.scan import Scan
 
 class HannSettings(Settings):
     cutoff: PositiveFloat = 0.8
-    """Where the window reaches zero, as a fraction of the detector's Nyquist frequency."""
+    """The frequency at which the window reaches zero, as a fraction of the detector's Nyquist."""
 
 
 class FbpHann(Method[HannSettings]):

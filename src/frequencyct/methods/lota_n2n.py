@@ -22,7 +22,7 @@ from frequencyct.scan import Scan
 
 class LotaSettings(NetworkSettings):
     steps: NonNegativeInt = 400
-    """For each of the two stages."""
+    """The number of training steps in each of the two stages."""
     learning_rate: PositiveFloat = 1e-2
     channels: PositiveInt = 32
     cell: PositiveInt = 8
@@ -30,7 +30,7 @@ class LotaSettings(NetworkSettings):
 
 
 def local_trace(error: Tensor, residual: Tensor, cell: int) -> Tensor:
-    """The absolute inner product in each cell, so that cells of opposite sign cannot cancel."""
+    """Return the mean absolute inner product per cell, so that opposite signs cannot cancel."""
     return F.avg_pool2d(error * residual, cell, ceil_mode=True).abs().mean()
 
 
@@ -42,7 +42,7 @@ class LotaN2n(NetworkMethod[LotaSettings]):
     citation = "Hu, Xia, Liu et al., arXiv:2607.24135"
     role = "related"
     settings_class = LotaSettings
-    # ZS-N2N's, since the authors' own are unknown.
+    # These are ZS-N2N's settings, since the authors' own are unknown.
     published = ZS_N2N_PUBLISHED
     _teacher: nn.Module | None = None
 

@@ -20,7 +20,7 @@ class Neighbor2NeighborSettings(NetworkSettings):
 
 
 def draw_pairs(batch: Tensor) -> Tensor:
-    """For every 2×2 cell, which two pixels to take: (batch, 2, row, column)."""
+    """Choose two adjacent pixels of every 2×2 cell, as indices (batch, 2, row, column)."""
     count, _, rows, columns = batch.shape
     choice = torch.randint(len(_PAIRS), (count, rows // 2, columns // 2), device=batch.device)
     return torch.tensor(_PAIRS, device=batch.device)[choice].movedim(-1, 1)
@@ -41,7 +41,7 @@ class Neighbor2Neighbor(NetworkMethod[Neighbor2NeighborSettings]):
     regime = "dataset"
     settings_class = Neighbor2NeighborSettings
     search = DOMAIN_SEARCH
-    # 100 epochs of 44,328 images in fours.
+    # The steps amount to 100 epochs of 44,328 images in batches of four.
     published = dict(
         scaling="range",
         residual=False,

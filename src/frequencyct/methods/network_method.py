@@ -27,12 +27,14 @@ class NetworkSettings(Training):
     residual: bool = True
     """Whether the network adds a correction to its input or produces the output itself."""
     scaling: Literal["detail", "range"] = "detail"
-    """`range` maps the data to [0, 1], as the authors do. `detail` sets a smooth background aside
-    and divides the rest by its size: CT noise is a thousandth of the range, and a short fit would
-    otherwise spend its steps learning to ignore the background."""
+    """How the data is scaled for the network. `range` maps it to [0, 1], as the authors do.
+    `detail` subtracts a smooth background and divides the rest by twice its standard deviation. CT
+    noise is a thousandth of the range, so a short fit would otherwise spend its steps learning to
+    ignore the background."""
     batch_at_once: PositiveInt | None = None
-    """The most patches that go through the network together. A larger batch goes in parts whose
-    gradients are averaged, which bounds a step's memory. By default the whole batch goes."""
+    """The largest number of patches that go through the network together. A larger batch is split
+    into parts whose gradients are averaged, which bounds a step's memory. By default the batch is
+    not split."""
 
 
 N = TypeVar("N", bound=NetworkSettings)
@@ -44,7 +46,7 @@ DOMAIN_SEARCH = (
     {"domain": "image", "learning_rate": 2e-3},
     {"domain": "image", "learning_rate": 8e-3},
 )
-"""The trials of a method that assumes independent noise, and so may suit either domain."""
+"""The tuning trials of a method that assumes independent noise, and so may suit either domain."""
 
 
 class Scaled(NamedTuple):
@@ -69,7 +71,7 @@ class NetworkMethod(Method[N]):
     """A subclass supplies `body` and `loss`, and whatever else its paper does differently."""
 
     multiple: ClassVar[int] = 2
-    """What the sides of a patch, and of the data at inference, must be a multiple of."""
+    """The sides of a patch, and of the data at inference, must be multiples of this number."""
 
     @property
     def domain(self) -> Domain:
@@ -77,18 +79,21 @@ class NetworkMethod(Method[N]):
 
     @abstractmethod
     def body(self) -> nn.Module:
-        """The authors' network, less any residual connection around it."""
+        """Return the authors' network, without any residual connection around it."""
 
     @abstractmethod
     def loss(self, network: nn.Module, batch: Tensor, progress: float) -> Tensor:
-        """For patches (batch, layer, row, column) of `layers`, at this fraction of training."""
+        """Return the loss for patches (batch, layer, row, column) that were cut from `layers`.
+
+        `progress` is the fraction of training that is done.
+        """
 
     def layers(self, scan: Scan, index: int) -> Tensor:
-        """What patches of one slice are cut from: (layer, row, column)."""
+        """Return the tensor (layer, row, column) from which one slice's patches are cut."""
         return self.tensor(self.scaled(scan, index).values[None])
 
     def predict(self, network: nn.Module, noisy: Tensor) -> Tensor:
-        """The inference rule, on (1, 1, row, column)."""
+        """Apply the trained network to a tensor of shape (1, 1, row, column)."""
         return network(noisy)
 
     def network(self) -> nn.Module:
@@ -135,12 +140,12 @@ class NetworkMethod(Method[N]):
         return result
 
     def restore(self, network: nn.Module, scan: Scan, index: int) -> Array:
-        """One denoised slice, in the units of the data."""
+        """Return one denoised slice, in the units of the data."""
         scaled = self.scaled(scan, index)
         return scaled.offset + scaled.scale * self.predict_whole(network, scaled.values, scan)
 
     def predict_whole(self, network: nn.Module, values: Array, scan: Scan) -> Array:
-        """`predict` on a whole slice, with the views of a full turn wrapped around."""
+        """Run `predict` on a whole slice, with the views of a full turn wrapped around."""
         wrap = _WRAPPED_VIEWS if self.domain == "sinogram" and scan.geometry.full_turn else 0
         padded = np.pad(values, ((wrap, wrap), (0, 0)), "wrap")
         padded = np.pad(padded, [(0, -side % self.multiple) for side in padded.shape], "reflect")

@@ -15,15 +15,19 @@ from frequencyct.scan import Scan
 
 class Noise2DetailSettings(NetworkSettings):
     steps: NonNegativeInt = 400
-    """For each of the two networks."""
+    """The number of training steps for each of the two networks."""
     learning_rate: PositiveFloat = 1e-2
     channels: PositiveInt = 32
     residual: bool = False
-    """Of the last network. The first always is."""
+    """Whether the last network is residual. The first network always is."""
 
 
 def refine(network: nn.Module, noisy: Tensor) -> Tensor:
-    """The mean of denoising whole, and after denoising the sub-images of stride 2 and 4 apart."""
+    """Return the mean of three denoised versions of an image.
+
+    One is denoised directly. For the other two, the sub-images of stride 2 or 4 are denoised
+    separately and reassembled, and the result is denoised again.
+    """
     total = network(noisy)
     for stride in 2, 4:
         parts = network(F.pixel_unshuffle(noisy, stride).transpose(0, 1))
@@ -59,7 +63,10 @@ class Noise2Detail(NetworkMethod[Noise2DetailSettings]):
         return placed(Stages(Residual(self.body()), super().network()), self.device)
 
     def loss(self, network: nn.Module, batch: Tensor, progress: float) -> Tensor:
-        """The first layer predicts the last: in the first stage they are one."""
+        """Return the loss of predicting the last layer from the first.
+
+        In the first stage, the batch has only one layer, which is both input and target.
+        """
         return diagonal_loss(network, batch[:, :1], batch[:, -1:])
 
     def fit(self, scans: Sequence[Scan]) -> State:

@@ -24,7 +24,7 @@ class Noise2InverseSettings(NetworkSettings):
 
 
 def split_reconstructions(sinogram: Array, geometry: Geometry, splits: int, device: str) -> Array:
-    """The FBP of each interleaved set of views. Their mean is the FBP of all."""
+    """Return the FBP of each interleaved subset of views. Their mean is the FBP of all views."""
     member = np.arange(geometry.views) % splits == np.arange(splits)[:, None]
     return projector(geometry, device).fbp(sinogram * member[..., None] * splits)
 
@@ -44,7 +44,7 @@ class Noise2Inverse(NetworkMethod[Noise2InverseSettings]):
         {"splits": 4, "learning_rate": 3e-3},
         {"splits": 4, "learning_rate": 8e-3},
     )
-    # 25 passes over 512 slices × 4 splits, in batches of 16.
+    # The steps amount to 25 passes over 512 slices × 4 splits, in batches of 16.
     published = dict(
         scaling="range",
         residual=False,

@@ -23,7 +23,7 @@ class Noise2MatchSettings(NetworkSettings):
     batch: PositiveInt = 3
     depth: PositiveInt = 2
     match: bool = True
-    """Without the matcher, slices are compared where they lie."""
+    """Whether a matching network aligns the slices. If not, they are compared without alignment."""
     matcher_channels: PositiveInt = 4
     matcher_depth: PositiveInt = 2
     threshold_hu: PositiveFloat = 80.0
@@ -64,7 +64,7 @@ class _NormalisedBlock(nn.Module):
 
 
 class Matcher(nn.Module):
-    """A U-Net from two slices to the displacement that takes the first onto the second."""
+    """A U-Net that predicts the displacement that maps the first of two slices onto the second."""
 
     def __init__(self, channels: int, depth: int) -> None:
         super().__init__()
@@ -105,7 +105,7 @@ class Pair(nn.Module):
 def matching_terms(
     source: Tensor, target: Tensor, noisy_target: Tensor, shift: Tensor
 ) -> tuple[Tensor, Tensor]:
-    """The denoising and the matching loss of denoised slices, in units of the threshold."""
+    """Return the denoising and matching losses. The slices are in units of the threshold."""
     mismatch = warp(source, shift) - target
     denoising = (mismatch.abs() <= 1) * (warp(source, shift.detach()) - noisy_target) ** 2
     return denoising.mean(), mismatch.square().clamp(max=1).mean()
@@ -126,7 +126,7 @@ class Noise2Match(NetworkMethod[Noise2MatchSettings]):
     regime = "scan"
     needs_neighbours = True
     settings_class = Noise2MatchSettings
-    # 80 epochs of some 2,000 pairs.
+    # The steps amount to 80 epochs of about 2,000 pairs.
     published = dict(
         scaling="range",
         channels=64,
@@ -159,7 +159,10 @@ class Noise2Match(NetworkMethod[Noise2MatchSettings]):
         )
 
     def layers(self, scan: Scan, index: int) -> Tensor:
-        """For a slice and the next: its values, and their offset and scale in thresholds."""
+        """Return six layers: the values, offset and scale of a slice and of an adjacent slice.
+
+        The offsets and scales are in units of the threshold.
+        """
         own, partner = (self.scaled(scan, at) for at in (index, _partner(scan, index) or 0))
         unit = scan.water(own.offset + own.scale * own.values) * self.settings.threshold_hu / 1000
         return self.tensor(

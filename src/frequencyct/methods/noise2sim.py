@@ -26,11 +26,15 @@ class Noise2SimSettings(NetworkSettings):
     depth: PositiveInt = 2
     threshold_hu: PositiveFloat = 30.0
     window: PositiveInt = 5
-    """Of the search for look-alikes in a lone slice. The authors search the whole image."""
+    """The side of the window that is searched for similar pixels in a slice with no neighbours. The
+    authors search the whole image."""
 
 
 def similar_enough(first_hu: Array, second_hu: Array, threshold: float) -> np.ndarray:
-    """Where two slices' 7×7 means, in the soft-tissue window, differ by at most the threshold."""
+    """Return a mask of where two slices' 7×7 means differ by at most the threshold.
+
+    Both slices are first clipped to the soft-tissue window.
+    """
     difference = first_hu.clip(-160, 240) - second_hu.clip(-160, 240)
     return np.abs(uniform_filter(difference, 7)) <= threshold
 
@@ -48,7 +52,7 @@ class Noise2Sim(NetworkMethod[Noise2SimSettings]):
     role = "baseline"
     regime = "scan"
     settings_class = Noise2SimSettings
-    # 300 epochs of some 2,000 slices in batches of 32.
+    # The steps amount to 300 epochs of about 2,000 slices in batches of 32.
     published = dict(
         scaling="range",
         channels=96,
@@ -74,7 +78,10 @@ class Noise2Sim(NetworkMethod[Noise2SimSettings]):
         return super().fit(scans)
 
     def layers(self, scan: Scan, index: int) -> Tensor:
-        """A slice, four neighbours and their masks; or each pixel's candidates."""
+        """Return the slice, four neighbouring slices and the masks of where they resemble it.
+
+        When training does not use neighbouring slices, return each pixel's similar pixels instead.
+        """
         values, offset, scale = self.scaled(scan, index)
         if not self._across_slices:
             return self.tensor(similar_pixels(values, _CANDIDATES, 3, self.settings.window))

@@ -12,7 +12,7 @@ class Noise2VoidSettings(NetworkSettings):
     channels: PositiveInt = 8
     depth: PositiveInt = 2
     masked: float = Field(0.05, gt=0, le=1)
-    """The fraction of pixels that are hidden, and so scored."""
+    """The fraction of pixels that are hidden. The loss is computed on those pixels alone."""
 
 
 class Noise2Void(NetworkMethod[Noise2VoidSettings]):

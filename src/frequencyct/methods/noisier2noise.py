@@ -18,9 +18,10 @@ class Noisier2NoiseSettings(NetworkSettings):
     depth: PositiveInt = 2
     alpha: PositiveFloat = 1.0
     draws: PositiveInt = 4
-    """Noise fields kept for each slice. Every patch gets a new random mixture of them."""
+    """The number of noise fields kept per slice. Every patch gets a new random mixture of them."""
     noisier_inference: bool = False
-    """Whether noise is added at inference too, or the scan is fed as it is (their variant)."""
+    """Whether noise is added at inference too. If not, the network is given the scan as it is,
+    which is a variant that the authors describe."""
 
 
 class Noisier2Noise(NetworkMethod[Noisier2NoiseSettings]):

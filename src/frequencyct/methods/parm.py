@@ -28,16 +28,16 @@ class ParmSettings(Training):
 
 
 def thin(counts: Tensor) -> tuple[Tensor, Tensor]:
-    """Deal each photon to one of two views, which are then independent given the rate."""
+    """Assign each photon at random to one of two images, which are independent given the rate."""
     first = torch.binomial(counts, torch.full_like(counts, 0.5))
     return first, counts - first
 
 
 class Allocation(nn.Module):
-    """From counts to the logarithm of their rate, up to a constant.
+    """A network that maps counts to the logarithm of their rate, up to a constant.
 
     Counts in a sinogram span five orders of magnitude. The network works on their square root,
-    whose noise is the same everywhere, and sees it as detail and as a level.
+    whose noise is the same everywhere. Its two inputs are the root's fine detail and local mean.
     """
 
     def __init__(self, channels: int, depth: int) -> None:
@@ -54,7 +54,11 @@ class Allocation(nn.Module):
 
 
 def allocation_loss(network: nn.Module, counts: Tensor, consistency: float) -> Tensor:
-    """Each view's allocation over the whole batch should predict where the other's photons fell."""
+    """Return the loss of predicting, from each half of the photons, where the other half fell.
+
+    Each prediction is a distribution over all pixels of the batch. `consistency` weights a penalty
+    on the disagreement between the two predictions.
+    """
     views = torch.stack(thin(counts))
     shares = network(views.flatten(0, 1)).reshape(2, -1).double().log_softmax(1)
     likelihood = (views.flip(0).flatten(1) * shares).sum()
@@ -82,7 +86,7 @@ class Parm(Method[ParmSettings]):
         return placed(Allocation(self.settings.channels, self.settings.depth), self.device)
 
     def fit_counts(self, frames: Sequence[Array], where: Sequence[np.ndarray]) -> State:
-        """One network for a frame or a stack of whole counts, trained around `where`."""
+        """Fit one network to frames of integer counts, on patches centred in `where`."""
         s = self.settings
         images = [torch.tensor(frame[None], device=self.device) for frame in frames]
         patches = Patches(images, where, s.patch, 1)
@@ -97,7 +101,7 @@ class Parm(Method[ParmSettings]):
 
     @torch.no_grad()
     def rate(self, state: State, counts: Array, wrap: int = 0) -> Array:
-        """A frame's photons, shared out as the network predicts."""
+        """Return a frame's photon rates: its total count, shared out as the network predicts."""
         with seeded(self.seed):
             network = self.network()
             network.load_state_dict(state)
@@ -109,7 +113,7 @@ class Parm(Method[ParmSettings]):
         return (counts.sum(dtype=np.float64) * shares).astype(np.float32)
 
     def _counts(self, scan: Scan) -> Array:
-        """Adding its variance to electronic noise makes the whole reading nearly Poisson."""
+        """Return the counts plus the electronic noise's variance, a sum that is nearly Poisson."""
         model = self.noise_model(scan)
         return np.round(model.counts(scan.sinogram) + model.electronic_variance).astype(np.float32)
 

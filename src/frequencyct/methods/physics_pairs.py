@@ -19,16 +19,16 @@ from frequencyct.physics.projection.backends import projector
 from frequencyct.scan import Scan
 
 _EXACT_BELOW = 200
-"""Above this many photons, their posterior is Gaussian for all purposes."""
+"""Above this many photons, the posterior of the photon count is effectively Gaussian."""
 
 
 class PhysicsPairsSettings(NetworkSettings):
     domain: Literal["image"] = "image"
     steps: NonNegativeInt = 600
-    """In all: the rounds share them."""
+    """The total number of training steps, which is divided among the rounds."""
     rounds: PositiveInt = 2
     pairs: PositiveInt = 2
-    """Drawn in each round."""
+    """The number of training pairs that are drawn in each round."""
     depth: PositiveInt = 2
     learning_rate: PositiveFloat = 5e-3
 
@@ -36,7 +36,8 @@ class PhysicsPairsSettings(NetworkSettings):
 def infer_photons(
     reading: np.ndarray, prior: np.ndarray, variance: float, rng: np.random.Generator
 ) -> np.ndarray:
-    """A draw of k from Poisson(k; prior) · Normal(reading - k; 0, variance)."""
+    """Draw photon counts k from the posterior Poisson(k; prior) · Normal(reading - k; 0,
+    variance)."""
     gain = prior / (prior + variance)
     spread = np.sqrt(gain * variance) * rng.standard_normal(reading.shape)
     photons = np.round(prior + gain * (reading - prior) + spread).clip(min=0)
@@ -55,7 +56,10 @@ def infer_photons(
 def branches(
     reading: np.ndarray, prior: np.ndarray, variance: float, rng: np.random.Generator
 ) -> np.ndarray:
-    """Two readings that average to this one, with uncorrelated noise of twice its variance."""
+    """Return two readings whose mean is this one.
+
+    Their noise is uncorrelated, and each has twice the variance of the original reading.
+    """
     photons = infer_photons(reading, prior, variance, rng)
     split = (
         2 * rng.binomial(photons, 0.5) - photons + rng.normal(0, np.sqrt(variance), reading.shape)
@@ -64,7 +68,10 @@ def branches(
 
 
 def rescaled(pair: np.ndarray, prior: np.ndarray) -> np.ndarray:
-    """Shrunk to the measurement's own noise level, at the price of 29% of the prior's error."""
+    """Shrink a pair towards the prior until it has the measurement's own noise level.
+
+    In exchange, the pair takes on 29% of the prior's error.
+    """
     return prior + (pair - prior) / np.sqrt(2)
 
 
@@ -86,7 +93,10 @@ class PhysicsPairs(NetworkMethod[PhysicsPairsSettings]):
         return UNet(self.settings.channels, self.settings.depth, norm=False)
 
     def loss(self, network: nn.Module, batch: Tensor, progress: float) -> Tensor:
-        """The layers are all the first branches, then all the second."""
+        """Return the loss of predicting one branch of a pair from the other.
+
+        The layers hold the first branch of every pair, followed by the second branch of every pair.
+        """
         half = batch.shape[1] // 2
         which = (np.arange(len(batch)) + round(progress * self.settings.steps)) % (2 * half)
         each = np.arange(len(batch))
@@ -119,7 +129,7 @@ class PhysicsPairs(NetworkMethod[PhysicsPairsSettings]):
         return state
 
     def _reprojected(self, state: State, scan: Scan) -> Array:
-        """The denoised image's sinogram, with the coarse detail that FBP loses put back."""
+        """Return the denoised image's sinogram, with the coarse detail that FBP loses put back."""
         image = self.apply(state, scan)[0]
         sinogram = projector(scan.geometry, self.device).forward(image)
         return sinogram + gaussian_filter(scan.sinogram[0] - sinogram, 4.0)

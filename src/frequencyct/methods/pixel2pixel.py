@@ -19,7 +19,7 @@ class Pixel2PixelSettings(NetworkSettings):
 
 
 def two_entries(bank: Tensor) -> tuple[Tensor, Tensor]:
-    """For every pixel, two different entries of its bank (batch, entry, row, column)."""
+    """Draw two different entries for every pixel from its bank (batch, entry, row, column)."""
     count, size, *shape = bank.shape
     first = torch.randint(size, (count, 1, *shape), device=bank.device)
     second = (first + torch.randint_like(first, 1, size)) % size
@@ -35,7 +35,7 @@ class Pixel2Pixel(NetworkMethod[Pixel2PixelSettings]):
     role = "baseline"
     settings_class = Pixel2PixelSettings
     search = DOMAIN_SEARCH
-    # Their script for real noise.
+    # These settings come from the authors' script for real noise.
     published = dict(
         scaling="range",
         residual=False,

@@ -12,7 +12,7 @@ class PwlsSettings(Settings):
     beta: NonNegativeFloat = 15.0
     """The weight of the total variation, with attenuation in units of water's."""
     smoothing: PositiveFloat = 0.005
-    """Below this step between pixels, in the same units, the penalty is quadratic."""
+    """The penalty is quadratic for differences between pixels below this, in the same units."""
     iterations: PositiveInt = 40
 
     def wants_threads(self) -> bool:
@@ -20,7 +20,7 @@ class PwlsSettings(Settings):
 
 
 def total_variation(image: np.ndarray, smoothing: float) -> tuple[float, np.ndarray]:
-    """The isotropic total variation, rounded off at zero, and its gradient."""
+    """Return the isotropic total variation, smoothed near zero, and its gradient."""
     down, right = np.diff(image, axis=0, append=image[-1:]), np.diff(image, append=image[:, -1:])
     norm = np.sqrt(down**2 + right**2 + smoothing**2)
     gradient = -np.diff(down / norm, axis=0, prepend=0) - np.diff(right / norm, prepend=0)

@@ -21,7 +21,7 @@ class RedCnn(SupervisedMethod[RedCnnSettings]):
     label = "RED-CNN (supervised)"
     citation = "Chen et al., IEEE TMI 36(12):2524–2535, 2017"
     settings_class = RedCnnSettings
-    # As tuned by Eulig et al., doi:10.1002/mp.17379, who also drop the last ReLU.
+    # Eulig et al., doi:10.1002/mp.17379, tuned these settings. They also drop the last ReLU.
     published = dict(
         channels=96,
         steps=93_000,

@@ -28,13 +28,13 @@ def _is_method(candidate: object) -> bool:
 
 
 def all_methods() -> dict[str, type[Method[Any]]]:
-    """Every method of the package, by name."""
+    """Return every method of the package, keyed by name."""
     return {name: method for name in _modules() if (method := _built_in(name))}
 
 
 @cache
 def find_method(name: str) -> type[Method[Any]]:
-    """A method of the package, or anyone's as `module:Class`. Imports that method alone."""
+    """Return a built-in method by name, or any other as `module:Class`, importing only that one."""
     if ":" not in name:
         if method := _built_in(name.lower()):
             return method

@@ -25,17 +25,18 @@ _TILES_AT_ONCE = 32
 class ScoreSettings(NetworkSettings):
     domain: Literal["image"] = "image"
     steps: NonNegativeInt = 900
-    """With none, the method is its cut-off alone."""
+    """The number of training steps. With zero, the method applies only its low-pass cut-off."""
     batch: PositiveInt = 6
     channels: int = Field(16, ge=8, multiple_of=8)
     depth: PositiveInt = 1
     learning_rate: PositiveFloat = 3e-3
     cutoff: PositiveFloat = 0.55
-    """As a fraction of Nyquist."""
+    """The cut-off frequency, as a fraction of the Nyquist frequency."""
     reverse_steps: PositiveInt = 1
-    """One step gives the model's mean. More give a sample, with the noise that it learnt."""
+    """The number of reverse diffusion steps. One step gives the model's mean. More steps give a
+    sample, which includes the noise that the model learnt."""
     samples: PositiveInt = 2
-    """How many mirrored pairs of regenerations are averaged."""
+    """The number of pairs of regenerations to average. The two in a pair use opposite noise."""
     pipeline: str | None = None
     """A pretrained DDPM, such as google/ddpm-cifar10-32, to use instead of training one."""
 
@@ -50,7 +51,10 @@ def cut_off(x: Tensor, cutoff: float) -> Tensor:
 
 
 def rapsd(x: Tensor) -> tuple[np.ndarray, np.ndarray]:
-    """Radii up to Nyquist and the mean power there, which is one for unit white noise."""
+    """Return the radially averaged power spectral density, as radii and the mean power at each.
+
+    The radii run up to the Nyquist frequency. White noise of unit variance has a power of one.
+    """
     rings = min(x.shape[-2:]) // 2
     power = torch.fft.fft2(x, norm="ortho").abs().square().reshape(-1, *x.shape[-2:]).mean(0)
     means = ring_means(power, (_radius(x) * rings).round().int(), rings + 1)
@@ -58,7 +62,7 @@ def rapsd(x: Tensor) -> tuple[np.ndarray, np.ndarray]:
 
 
 def start_time(x: Tensor, cutoff: float, signal_shares: Tensor) -> int:
-    """The time at which the diffusion's noise is as strong as the signal at the cut-off."""
+    """Return the time at which the diffusion's noise is as strong as the signal at the cut-off."""
     power = float(np.interp(cutoff, *rapsd(x)))
     return int((signal_shares - 1 / (1 + power)).abs().argmin())
 
@@ -72,7 +76,7 @@ class Score(NetworkMethod[ScoreSettings]):
     role = "related"
     regime = "dataset"
     settings_class = ScoreSettings
-    # The steps and the batch are those of their CIFAR-10 model. The rest is DDPM's custom.
+    # The steps and the batch are those of the authors' CIFAR-10 model. The rest is usual for DDPM.
     published = dict(
         scaling="range",
         channels=128,
@@ -131,7 +135,7 @@ class Score(NetworkMethod[ScoreSettings]):
         return placed(self.body(), self.device)
 
     def scaled(self, scan: Scan, index: int) -> Scaled:
-        """A diffusion model's range is [-1, 1]."""
+        """Return the scaled slice. Range scaling maps it to [-1, 1], as diffusion models expect."""
         if self.settings.scaling == "detail" and not self.settings.pipeline:
             return super().scaled(scan, index)
         values, offset, scale = Scaled.of(
@@ -149,7 +153,7 @@ class Score(NetworkMethod[ScoreSettings]):
         return F.mse_loss(output, self.scheduler.get_velocity(batch, noise, times))
 
     def reverse(self, network: Any, x: Tensor, start: int, steps: int) -> Tensor:
-        """Run the reverse process from this time."""
+        """Run the reverse diffusion process from the time `start`."""
         times = np.unique(np.linspace(0, start, steps + 1)[1:].round().astype(int))[::-1].tolist()
         self.scheduler.set_timesteps(timesteps=times)
         for time in times:
@@ -160,7 +164,7 @@ class Score(NetworkMethod[ScoreSettings]):
     def regenerate(
         self, network: Any, low: Tensor, start: int, steps: int, mirrored: bool = False
     ) -> Tensor:
-        """SDEdit: drown what is above the cut-off in noise, and let the model remove it.
+        """Apply SDEdit: bury what is above the cut-off in noise, and let the model remove it.
 
         `mirrored` averages two runs with opposite noise, whose traces then mostly cancel.
         """
@@ -173,7 +177,7 @@ class Score(NetworkMethod[ScoreSettings]):
         return torch.stack(runs).mean((0, 2))[:, None]
 
     def predict(self, network: Any, noisy: Tensor) -> Tensor:
-        """In tiles of the size that the model was trained on, on a new grid for each sample."""
+        """Regenerate the image in tiles of the model's training size, shifted for each sample."""
         s, side = self.settings, network.config.sample_size
         low = cut_off(noisy, s.cutoff)
         if not (s.steps or s.pipeline):

@@ -8,7 +8,7 @@ from frequencyct.scan import Scan
 
 class GaussianSettings(Settings):
     sigma: PositiveFloat = 0.7
-    """In bins, along both views and channels."""
+    """The standard deviation of the Gaussian, in bins, along both views and channels."""
 
 
 class SinogramGaussian(Method[GaussianSettings]):

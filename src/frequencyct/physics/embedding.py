@@ -15,22 +15,22 @@ from frequencyct.physics.units import AIR_HU
 Value = TypeVar("Value", bound=np.generic)
 
 PADDING_HU = -2000.0
-"""At and below this, a value is a marker and not a measurement."""
+"""A value at or below this marks padding, and is not a measurement."""
 BELOW_AIR_HU = -1400.0  # Air's noise stays above it; the mildest padding in use, -1500, does not.
-_FADE = 5  # Pixels over which an image's cut edge fades to air.
-_STRONG_EDGE_HU = 100  # The least rise over three pixels of a smoothed image.
+_FADE = 5  # The number of pixels over which an image's cut edge fades to air.
+_STRONG_EDGE_HU = 100  # A strong edge rises by at least this over three smoothed pixels.
 _BODY_HU = -500
 _VIEWS_A_PIXEL, _CHANNELS_A_PIXEL = 1440 / 512, 720 / 512
 _SOURCE_RADII, _MAGNIFICATION = 2.7, 1085.6 / 595
 
 
 def grid_pixels(shape: tuple[int, ...]) -> int:
-    """The side of the square whose inscribed circle holds an image and its faded edge."""
+    """Return the side of the square whose inscribed circle holds an image and its faded edge."""
     return 2 * (math.ceil(math.hypot(*shape[-2:]) / 2) + _FADE)
 
 
 def image_geometry(pixels: int, pixel_mm: float) -> Geometry:
-    """The default scanner, scaled so that it samples this grid as finely as it does 512²."""
+    """Return the default scanner, scaled to sample this grid as finely as it samples 512 × 512."""
     source = _SOURCE_RADII * pixels * pixel_mm / 2
     return covering_geometry(
         pixels,
@@ -43,7 +43,7 @@ def image_geometry(pixels: int, pixel_mm: float) -> Geometry:
 
 
 def project_image(attenuation: Array, geometry: Geometry, device: str = "cpu") -> Array:
-    """Line integrals without aliasing, which would come back as streaks along rows and columns.
+    """Project an image without aliasing, which would cause streaks along rows and columns.
 
     Rays are traced at half the channels' pitch, and filtered to the detector's Nyquist frequency.
     """
@@ -61,18 +61,18 @@ def _window(shape: tuple[int, ...]) -> tuple[slice, slice]:
 
 
 def from_border(mask: Mask) -> Mask:
-    """The parts of a mask that reach the image's edge."""
+    """Return the connected regions of a mask that reach the image's edge."""
     labels, _ = ndimage.label(mask, np.ones((3, 3)))
     return mask & np.isin(labels, np.r_[labels[0], labels[-1], labels[:, 0], labels[:, -1]])
 
 
 def padding(hu: Array) -> Mask:
-    """Where one slice holds a marker, usually for what lies outside the field of view."""
+    """Return a mask of one slice's padding, which usually lies outside the field of view."""
     return (hu <= PADDING_HU) | from_border(hu < BELOW_AIR_HU)
 
 
 def blank(hu: Array) -> Mask:
-    """Where one slice holds no measurement: padding, and surroundings of constant air."""
+    """Return a mask of one slice's unmeasured pixels: padding, and surroundings of constant air."""
     constant = (ndimage.morphological_gradient(hu, 5) == 0) & (hu <= AIR_HU)
     return padding(hu) | from_border(ndimage.maximum_filter(constant, 5))
 
@@ -83,7 +83,7 @@ def mark_padding(hu: Array, declared: Mask) -> Array:
 
 
 def embed(hu: Array) -> Array:
-    """Images (..., row, column) in HU, centred on the square grid, with air for their padding.
+    """Centre images (..., row, column) in HU on the square grid, and replace padding with air.
 
     Where the frame or the padding cuts through the patient, the cut fades out beyond it.
     Otherwise a denoiser would blur air into the outermost real pixels.
@@ -103,7 +103,7 @@ def embed(hu: Array) -> Array:
 
 
 def crop(grid: NDArray[Value], shape: tuple[int, ...]) -> NDArray[Value]:
-    """The part of the square grid on which `embed` puts images of this shape."""
+    """Return the part of the square grid on which `embed` puts images of this shape."""
     return grid[(..., *_window(shape))]
 
 

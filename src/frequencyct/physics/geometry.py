@@ -1,4 +1,4 @@
-"""Where the rays run.
+"""The geometry of a scan: the paths of its rays, and the grid of its image.
 
 The conventions are ASTRA's. An image is indexed (row, column), with x to the right, y upwards
 and the rotation axis at its centre. A sinogram is indexed (view, channel). At angle t the
@@ -25,13 +25,13 @@ class Geometry:
     angles_deg: tuple[float, ...] = field(repr=False)
     channels: int
     channel_mm: float
-    """Pitch at the detector."""
+    """The spacing of the channels, measured at the detector."""
     pixels: int
     pixel_mm: float
     source_axis_mm: float = 0.0
     source_detector_mm: float = 0.0
     axis_offset: float = 0.0
-    """Channels from the detector's centre to where the rotation axis projects."""
+    """The offset of the centre of rotation from the middle of the detector, in channels."""
 
     def __post_init__(self) -> None:
         if self.beam not in ("fan", "parallel"):
@@ -57,7 +57,7 @@ class Geometry:
 
     @property
     def angles(self) -> NDArray[np.float64]:
-        """In radians."""
+        """The angle of each view, in radians."""
         return np.deg2rad(self.angles_deg)
 
     @property
@@ -74,12 +74,12 @@ class Geometry:
 
     @property
     def positions_mm(self) -> NDArray[np.float64]:
-        """Where each channel's ray crosses a detector through the rotation axis."""
+        """The position of each channel's ray on a virtual detector through the rotation axis."""
         return (np.arange(self.channels) - self.axis_channel) * self.axis_channel_mm
 
     @property
     def divergence(self) -> float:
-        """One over the source's distance from the axis: a parallel beam is a fan with none."""
+        """The reciprocal of the distance from source to axis, which is zero for a parallel beam."""
         return 1 / self.source_axis_mm if self.beam == "fan" else 0.0
 
     @property
@@ -90,7 +90,7 @@ class Geometry:
 
 
 def even_angles(views: int, arc_deg: float = 360.0) -> tuple[float, ...]:
-    """Evenly spaced angles from zero, without the end of the arc."""
+    """Return evenly spaced angles in degrees, starting at zero and excluding the end of the arc."""
     return tuple((np.arange(views) * arc_deg / views).tolist())
 
 
@@ -105,7 +105,7 @@ def covering_geometry(
     source_detector_mm: float = 1085.6,
     margin: float = 0.01,
 ) -> Geometry:
-    """A full turn whose channels span the image's inscribed circle, plus a margin."""
+    """Return a full-turn geometry whose detector spans the inscribed circle plus a margin."""
     radius = pixels * pixel_mm / 2
     if beam == "parallel":
         pitch = 2 * radius * (1 + margin) / channels
@@ -119,12 +119,15 @@ def covering_geometry(
 
 
 def ray_lines(geometry: Geometry) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-    """Every ray as x cos(angle) + y sin(angle) = distance: angles (view, channel), distances."""
+    """Return the angles (view, channel) and distances (channel) that define the rays.
+
+    Each ray is the line x cos(angle) + y sin(angle) = distance.
+    """
     fan = np.arctan(geometry.positions_mm * geometry.divergence)
     return geometry.angles[:, None] - fan, geometry.positions_mm * np.cos(fan)
 
 
 def inscribed_circle(pixels: int) -> NDArray[np.bool_]:
-    """The pixels whose centres lie in the image's inscribed circle."""
+    """Return a mask of the pixels whose centres lie in the image's inscribed circle."""
     offsets = np.arange(pixels) - (pixels - 1) / 2
     return np.hypot(offsets[:, None], offsets) <= pixels / 2

@@ -21,7 +21,10 @@ class Ellipse(NamedTuple):
 
 
 def project_ellipses(ellipses: Iterable[Ellipse], geometry: Geometry) -> Array:
-    """Exact line integrals (Kak and Slaney, Principles of Computerized Tomographic Imaging)."""
+    """Return the exact line integrals of the ellipses.
+
+    The formula is from Kak and Slaney, Principles of Computerized Tomographic Imaging.
+    """
     angle, distance = ray_lines(geometry)
     sinogram = np.zeros(angle.shape)
     for mu, a, b, x, y, tilt in ellipses:
@@ -33,7 +36,7 @@ def project_ellipses(ellipses: Iterable[Ellipse], geometry: Geometry) -> Array:
 
 
 def draw_ellipses(ellipses: Iterable[Ellipse], geometry: Geometry, oversample: int = 4) -> Array:
-    """The attenuation image, each pixel the mean of `oversample`² points."""
+    """Return the attenuation image, in which each pixel is the mean of `oversample`² points."""
     points = geometry.pixels * oversample
     axis = (np.arange(points, dtype=np.float32) - (points - 1) / 2) * geometry.pixel_mm / oversample
     image = np.zeros((points, points), np.float32)
@@ -76,9 +79,9 @@ INSERTS = [
     (INSERT_CONTRASTS_HU[k % 4], 90 * np.cos(k * np.pi / 6), 90 * np.sin(k * np.pi / 6))
     for k in range(12)
 ]
-"""Each one's contrast in HU, and its x and y in mm."""
+"""Each insert's contrast in HU, and the x and y of its centre in mm."""
 CYLINDER = (
     _tissue(1000, 130, 130),
     *(_tissue(hu, INSERT_RADIUS_MM, INSERT_RADIUS_MM, x, y) for hu, x, y in INSERTS),
 )
-"""Water, with a ring of inserts around a uniform centre. It fits the torso's field."""
+"""A water cylinder with a ring of inserts around a uniform centre. It fits `TORSO_FIELD_MM`."""

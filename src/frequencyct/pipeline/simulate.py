@@ -1,4 +1,4 @@
-"""From an image in HU to a low-dose scan."""
+"""Simulating a low-dose scan from an image in HU."""
 
 import math
 from collections.abc import Sequence
@@ -45,7 +45,11 @@ class Protocol(BaseModel):
 
 
 def reference_image(hu: Array) -> Array:
-    """What is simulated and scored against: square, floored at air, and air outside the circle."""
+    """Return the image that scans are simulated from and results are scored against.
+
+    The input is padded to a square. Values below air, and pixels outside the inscribed circle, are
+    set to air.
+    """
     spare = [max(hu.shape[-2:]) - side for side in hu.shape[-2:]]
     widths = [(0, 0)] * (hu.ndim - 2) + [(extra // 2, extra - extra // 2) for extra in spare]
     square = np.maximum(np.pad(hu, widths, constant_values=AIR_HU), AIR_HU)
@@ -53,14 +57,18 @@ def reference_image(hu: Array) -> Array:
 
 
 def simulator() -> Literal["astra", "frequencyct"]:
-    """ASTRA where it is installed, so that two projectors check each other; otherwise our own."""
+    """Return the name of the projector that simulates scans.
+
+    This is ASTRA if it is installed, so that two projectors check each other, and otherwise our
+    own.
+    """
     return "astra" if find_spec("astra") else "frequencyct"
 
 
 def noise_free_scan(
     hu: Array, pixel_mm: float, protocol: Protocol, numbers: Sequence[int] = ()
 ) -> Scan:
-    """The noise-free scan of reference images (slice, row, column)."""
+    """Return the noise-free scan of reference images (slice, row, column)."""
     geometry = protocol.geometry(hu.shape[-1], pixel_mm)
     attenuation = to_attenuation(hu, protocol.mu_water_per_mm)
     if simulator() == "astra":
@@ -73,7 +81,7 @@ def noise_free_scan(
 
 
 def add_noise(clean: Scan, noise: NoiseModel, *names: object) -> Scan:
-    """One noisy measurement. Each slice's draw depends on `names` and its number alone."""
+    """Return a noisy copy of a scan. Each slice's seed depends only on `names` and its number."""
     noisy = [
         noise.take([index]).sample(
             clean.sinogram[index], np.random.default_rng(derive_seed("noise", *names, number))

@@ -1,4 +1,4 @@
-"""DICOM series in: choosing one, ordering its slices and reading them in HU."""
+"""Reading DICOM series: choosing one, ordering its slices and converting them to HU."""
 
 import weakref
 from collections import Counter, defaultdict
@@ -25,7 +25,7 @@ _LISTED = 40
 
 
 class DicomVolume(Volume):
-    """One series, in increasing position along the normal of its slices."""
+    """One DICOM series, with its slices in order of increasing position along their normal."""
 
     def __init__(self, path: Path, series: Sequence[Frame]) -> None:
         for frame in series:
@@ -40,7 +40,10 @@ class DicomVolume(Volume):
         self._check_values()
 
     def _check_values(self) -> None:
-        """A missing or wrong intercept puts air near zero and soft tissue near a thousand."""
+        """Refuse a series whose values are not in HU.
+
+        A missing or wrong intercept puts air near zero and soft tissue near a thousand.
+        """
         for index in dict.fromkeys((len(self) // 2, 0, len(self) - 1)):
             hu = self.read([index])
             low, high = value_range(hu)
@@ -63,7 +66,7 @@ class DicomVolume(Volume):
     def _open_member(
         self, member: StoredFile, multi_frame: bool
     ) -> tuple[Dataset, BinaryIO | None]:
-        """The data set, and the open file where its frames are read one by one from there."""
+        """Return the data set, and also the open file if frames are to be read from it singly."""
         if multi_frame:
             file = member.open_for_seeking()
             header = read_file(file, member, pixels=False)
@@ -75,7 +78,10 @@ class DicomVolume(Volume):
             return read_file(file, member, pixels=True), None
 
     def header(self, index: int) -> Dataset:
-        """Of the file that holds this slice. It names the patient, and must not be changed."""
+        """Return the header of the file that holds this slice.
+
+        The header names the patient, and the caller must not change it.
+        """
         frame = self.frames[index]
         with dicom_errors(frame.member):
             return self._open(frame.member, frame.place is not None)[0]
@@ -137,7 +143,7 @@ def _coincide(first: Frame, second: Frame) -> bool:
 
 
 def _alike(first: Stack, second: Stack) -> bool:
-    """Equal but for the rounding of decimal strings."""
+    """Return whether two stacks are equal apart from the rounding of decimal strings."""
     a, b = (stack.spacing_mm + stack.orientation for stack in (first, second))
     return first[:3] == second[:3] and len(a) == len(b) and np.allclose(a, b, atol=1e-3)
 
@@ -155,7 +161,10 @@ def _passes(series: list[Frame]) -> list[list[Frame]]:
 
 
 def find_series(path: Path) -> dict[str, list[Frame]]:
-    """Every CT series, by its SeriesNumber. Those that share one get 2-1, 2-2 and so on."""
+    """Return every CT series at the path, keyed by its SeriesNumber.
+
+    Series that share a number get keys such as 2-1 and 2-2.
+    """
     stacks: dict[Stack, list[Frame]] = {}
     by_uid: dict[str, list[Stack]] = defaultdict(list)
     others: Counter[str] = Counter()
@@ -184,7 +193,7 @@ def find_series(path: Path) -> dict[str, list[Frame]]:
 
 
 def open_dicom(path: Path, series: str | None = None) -> DicomVolume:
-    """The only CT series there is, or the one with this number or SeriesInstanceUID."""
+    """Open the series with this number or SeriesInstanceUID, or by default the only CT series."""
     found = find_series(path)
     wanted = None if series is None else str(series).strip()
     chosen = [s for key, s in found.items() if wanted in (None, key, s[0].stack.series_uid)]
@@ -197,7 +206,7 @@ def open_dicom(path: Path, series: str | None = None) -> DicomVolume:
 
 
 def _describe(series: list[Frame]) -> str:
-    """In numbers only: descriptions and UIDs can identify a patient."""
+    """Describe a series by its geometry alone, as descriptions and UIDs can identify a patient."""
     stack, thickness = series[0].stack, series[0].thickness_mm
     normal = np.cross(*np.reshape(stack.orientation or _AXIAL, (2, 3)))
     plane = ("sagittal", "coronal", "axial")[np.abs(normal).argmax()]

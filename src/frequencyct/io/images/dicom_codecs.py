@@ -45,7 +45,7 @@ def decode_frame(encoded: bytes, runner: DecodeRunner) -> bytes:
 
 @cache
 def plugin_for(syntax: uid.UID) -> str:
-    """The `decoding_plugin` to ask pydicom for. Empty where it needs none."""
+    """Return the `decoding_plugin` to ask pydicom for, or an empty string if it needs none."""
     if not is_available(syntax):
         return ""
     get_decoder(syntax).add_plugin(_LABEL, (__name__, decode_frame.__name__))

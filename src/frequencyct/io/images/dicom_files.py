@@ -14,7 +14,7 @@ from frequencyct.io.limits import MAX_FILE_BYTES, MAX_FILES, check_size
 from frequencyct.io.zips import check_compression
 from frequencyct.scan import InputError
 
-_MAX_RATIO = 200  # CT images pack to about a half.
+_MAX_RATIO = 200  # CT images compress to about half their size.
 _HARMLESS_BYTES = 2**28
 
 
@@ -34,7 +34,10 @@ class StoredFile(NamedTuple):
         return Path(self.name).open("rb")
 
     def open_for_seeking(self) -> BinaryIO:
-        """Seeking back in an archive would unpack the member again each time."""
+        """Open the file for random access, unpacking an archive member to a temporary file.
+
+        Seeking backwards in the archive itself would unpack the member again each time.
+        """
         if not self.archive:
             return self.open()
         copy = tempfile.TemporaryFile()  # noqa: SIM115
@@ -56,7 +59,7 @@ def dicom_errors(
             yield
     except InputError:
         raise
-    except Exception as error:  # Damage surfaces as almost any type.
+    except Exception as error:  # A damaged file can raise almost any type of exception.
         reason = error.strerror if isinstance(error, OSError) and error.errno else None
         raise InputError(f"{name}: {reason or cause}") from None
     finally:
@@ -64,13 +67,16 @@ def dicom_errors(
 
 
 def looks_like_dicom(start: bytes) -> bool:
-    """From a file's first 132 bytes: the marker, or a bare data set as old archives hold."""
+    """Return whether a file looks like DICOM, judging by its first 132 bytes.
+
+    They must end in the DICM marker, or start a data set with no preamble, as in old archives.
+    """
     bare = start[:2] in (b"\x02\0", b"\x08\0") and start[3:4] == b"\0" and len(start) >= 132
     return start[128:132] == b"DICM" or bare
 
 
 def members(path: Path) -> list[StoredFile]:
-    """The file itself, or all under a folder or in an archive that are not hidden."""
+    """List the files in a folder or zip archive that are not hidden, or else the file itself."""
     if path.is_dir():
         return sorted(_in_folder(path))
     with dicom_errors(path), path.open("rb") as file:

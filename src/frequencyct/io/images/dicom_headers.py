@@ -33,7 +33,7 @@ _FRAME_GROUPS = (
 
 
 class Stack(NamedTuple):
-    """What the slices of one volume have in common."""
+    """The attributes that all slices of one volume have in common."""
 
     series_uid: str
     number: int
@@ -43,26 +43,29 @@ class Stack(NamedTuple):
 
 
 class Frame(NamedTuple):
-    """One image. It holds nothing that names a patient."""
+    """The description of one image in a DICOM file. It holds nothing that names a patient."""
 
     member: StoredFile
     place: int | None
-    """In a multi-frame file."""
+    """The frame's index in a multi-frame file, or None in a single-frame file."""
     stack: Stack
     position: tuple[float, ...]
     instance: int
     phase: tuple[int, ...]
-    """What tells apart repeated passes over the same positions."""
+    """The temporal and acquisition numbers that distinguish repeated passes over one position."""
     thickness_mm: float
     rescale: tuple[float, float]
     padding: tuple[int, int] | None
     """The lowest and highest stored value that is padding."""
     fault: str | None
-    """Why it cannot be used. That matters only if its series is chosen."""
+    """The reason why the image is unusable, if any. It matters only if this series is chosen."""
 
 
 def read_file(file: BinaryIO, name: object, pixels: bool) -> Dataset:
-    """pydicom unpacks a deflated file whole, so its size is measured first."""
+    """Read a DICOM data set, with or without its pixels.
+
+    pydicom unpacks a deflated file all at once, so the unpacked size is checked first.
+    """
     file.seek(128)
     if file.read(4) == b"DICM":
         meta = read_dataset(file, False, True, stop_when=lambda tag, *_: tag.group != 2)
@@ -81,7 +84,7 @@ def read_file(file: BinaryIO, name: object, pixels: bool) -> Dataset:
 
 
 def frame_attributes(dataset: Dataset, index: int | None) -> Dataset:
-    """A frame's own geometry, rescaling and window, from an enhanced file's functional groups."""
+    """Return a frame's geometry, rescaling and window from an enhanced file's functional groups."""
     found = Dataset()
     shared = dataset.get("SharedFunctionalGroupsSequence") or []
     each = dataset.get("PerFrameFunctionalGroupsSequence")
@@ -93,7 +96,7 @@ def frame_attributes(dataset: Dataset, index: int | None) -> Dataset:
 
 
 def frames(member: StoredFile) -> list[Frame] | str:
-    """The CT slices in a file, or what it is instead."""
+    """Return the CT slices in a file or, if it holds something else, a description of that."""
     with dicom_errors(member), member.open() as file:
         start = file.read(132)
         if not looks_like_dicom(start):

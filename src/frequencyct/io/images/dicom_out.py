@@ -43,7 +43,10 @@ _BYTE_ORDERED = ("OW", "OF", "OD", "OL", "OV", "UN")
 
 
 def write_dicom(path: Path, images: Iterable[Array], volume: DicomVolume, provenance: str) -> None:
-    """One uncompressed CT file a slice: in the folder `path`, or at `path` if that ends in .dcm."""
+    """Write one uncompressed CT file per slice into the folder `path`.
+
+    If `path` ends in .dcm, it names a single file to write instead.
+    """
     single = path.suffix.lower() == ".dcm"
     if not single:
         path.mkdir()
@@ -72,13 +75,13 @@ def _shortened(text: str, dataset: Dataset, limit: int) -> str:
 
 
 def _add_line(dataset: Dataset, keyword: str, line: str, limit: int) -> None:
-    """Add a line of ASCII under what the original says in an attribute of at most `limit` bytes."""
+    """Append a line of ASCII to an attribute, cutting its earlier text to fit in `limit` bytes."""
     earlier = _shortened(str(dataset.get(keyword) or ""), dataset, limit - len(line) - 2)
     setattr(dataset, keyword, f"{earlier}\r\n{line}" if earlier else line)
 
 
 def _copy(source: Dataset, frame: int | None) -> Dataset:
-    """The standard attributes. Private ones may describe, or hold, the original's pixels."""
+    """Copy the standard attributes only: private ones may describe or hold the original pixels."""
     dataset = Dataset()
     for tag in sorted(source.keys()):
         if tag.is_private or tag.element == 0 or tag.group >= 0x5000:
@@ -119,7 +122,7 @@ def _mark_derived(dataset: Dataset, frame: int | None, now: datetime) -> None:
 
 
 def _set_pixels(dataset: Dataset, hu: Array, volume: DicomVolume, index: int) -> None:
-    """Store the pixels on the original's scale and with its sign, so that its padding holds."""
+    """Store the pixels with the original's scale and signedness, so its padding stays valid."""
     kind = np.dtype("<i2" if dataset.get("PixelRepresentation") else "<u2")
     frame = volume.frames[index]
     slope, intercept = frame.rescale

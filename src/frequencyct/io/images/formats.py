@@ -1,4 +1,4 @@
-"""CT images in, whatever their format."""
+"""Reading CT images in any supported format."""
 
 from pathlib import Path
 
@@ -11,9 +11,12 @@ __all__ = ["Volume", "open_images"]
 
 
 def open_images(path: Path | str, series: str | None = None) -> Volume:
-    """A DICOM file, folder or zip archive, or a NIfTI file. Pixels are read on demand.
+    """Open CT images, and return a volume whose pixels are read on demand.
 
-    Where there are several DICOM series, `series` is the number or SeriesInstanceUID of one.
+    Args:
+        path: A DICOM file, a folder or zip archive of DICOM files, or a NIfTI file.
+        series: The number or SeriesInstanceUID of the DICOM series to open. It is needed only
+            if there are several series.
     """
     path = Path(path)
     if not (path.is_file() or path.is_dir()):

@@ -1,4 +1,4 @@
-"""NIfTI volumes in."""
+"""Reading NIfTI volumes."""
 
 import zlib
 from collections.abc import Iterator
@@ -32,7 +32,7 @@ def _reading(path: Path) -> Iterator[None]:
 
 
 class NiftiVolume(Volume):
-    """Voxel (i, j, k) is column i of row j of slice k."""
+    """A NIfTI volume, in which voxel (i, j, k) is column i of row j of slice k."""
 
     def __init__(self, path: Path) -> None:
         with _reading(path):
@@ -50,7 +50,7 @@ class NiftiVolume(Volume):
         self._check_values()
 
     def _check_values(self) -> None:
-        """The format declares no unit, so the values must show it."""
+        """Refuse a damaged file, or values that do not look like HU: NIfTI declares no unit."""
         lows, highs = np.transpose([value_range(self.read([index])) for index in range(len(self))])
         if lows.min() > FAT_HU:
             raise not_hu(self.path, lows.min(), highs.max())

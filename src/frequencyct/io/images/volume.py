@@ -13,13 +13,13 @@ from frequencyct.physics.geometry import Array
 from frequencyct.scan import InputError, Originals
 
 FAT_HU = -100
-"""A CT volume holds something lower, as a rule; a normalised or shifted one does not."""
+"""A CT volume normally holds values below this; a normalised or shifted volume does not."""
 _MIN_SIDE = 8
-_MAX_HU = 200_000  # Beyond any extended CT scale.
+_MAX_HU = 200_000  # This is beyond any extended CT scale.
 
 
 class Volume(ABC):
-    """Slices in order of position, each with its pixels in the order in which they are stored."""
+    """A stack of CT slices in order of position. Each slice's pixels keep their stored order."""
 
     def __init__(
         self, path: Path, slices: int, shape: tuple[int, int], spacing_mm: tuple[float, float]
@@ -32,16 +32,22 @@ class Volume(ABC):
             raise InputError(f"{path}: the pixel spacing is missing or not positive")
         self.path, self._slices = path, slices
         self.shape = shape
-        """Rows, columns."""
+        """The shape of one slice, as (rows, columns)."""
         self.spacing_mm = spacing_mm
-        """Between rows, between columns."""
+        """The distance between rows and the distance between columns, in mm."""
         self.pixel_mm = (spacing_mm[0] + spacing_mm[1]) / 2
 
     def __len__(self) -> int:
         return self._slices
 
     def read(self, indices: Sequence[int]) -> Array:
-        """HU (slice, row, column). Padding keeps the value that the file gives it."""
+        """Read slices, and return them in HU as an array (slice, row, column).
+
+        Padding keeps the value that the file gives it.
+
+        Args:
+            indices: The slices to read, counted from zero. Negative ones count from the end.
+        """
         stack = np.empty((len(indices), *self.shape), np.float32)
         for place, index in enumerate(indices):
             stack[place] = hu = self._read(range(len(self))[index])
@@ -52,7 +58,7 @@ class Volume(ABC):
         return stack
 
     def originals(self, indices: Sequence[int]) -> Originals:
-        """Read slices with their padding: the pixels of a declared value that reach the edge."""
+        """Read slices, and mark as padding the regions of a declared value that reach the edge."""
         hu = self.read(indices)
         padding = np.zeros(hu.shape, bool)
         for place, index in enumerate(indices):
@@ -62,19 +68,22 @@ class Volume(ABC):
         return Originals(hu, padding)
 
     def padding_hu(self, index: int) -> tuple[float, float] | None:
-        """The range of values that the file declares to be padding, not image."""
+        """Return the range of HU that the file declares to be padding in this slice, if any."""
         return None
 
     @abstractmethod
     def affine(self) -> NDArray[np.float64]:
-        """From (column, row, slice) to the patient's right, anterior and superior, in mm."""
+        """Return the matrix from (column, row, slice) to patient coordinates in mm.
+
+        The coordinates increase towards the patient's right, anterior and superior.
+        """
 
     @abstractmethod
     def _read(self, index: int) -> NDArray[np.floating]: ...
 
 
 def value_range(hu: Array) -> tuple[float, float]:
-    """Without padding, which says nothing of the scale."""
+    """Return the lowest and highest value, ignoring padding, which says nothing about the scale."""
     measured = hu[hu >= BELOW_AIR_HU]
     return float(measured.min(initial=np.inf)), float(measured.max(initial=-np.inf))
 

@@ -28,17 +28,20 @@ class _Stored(NamedTuple):
     shape: tuple[int, ...]
     read: Callable[[tuple[slice, ...]], np.ndarray]
     paged: bool = False
-    """Whether all that lies under one index of the first axis is read together."""
+    """Whether the format reads everything at one index of the first axis together, as a page."""
 
 
 def tiff_files(folder: Path) -> list[Path]:
-    """In the order of their numbers, with or without leading zeros."""
+    """List a folder's TIFF files in numerical order, whether or not they have leading zeros."""
     files = [f for f in folder.iterdir() if f.suffix.lower() in TIFF and f.name[0] != "."]
     return sorted(files, key=lambda f: re.sub(r"\d+", lambda n: n[0].zfill(20), f.stem.lower()))
 
 
 def open_array(path: Path, setup: Setup | None) -> Projections:
-    """`setup` is the geometry file's, and only a Helsinki MATLAB file can do without one."""
+    """Open an array of projections.
+
+    `setup` comes from the geometry file. Only a Helsinki MATLAB file can be opened without one.
+    """
     with format_errors(path, "an array"):
         if helsinki := _helsinki(path, setup or Setup()):
             return helsinki
@@ -60,7 +63,7 @@ def open_array(path: Path, setup: Setup | None) -> Projections:
 
 
 def open_field(path: Path, data: Frames, axes: Sequence[str] | None) -> Frames:
-    """Flats or darks: one detector image, or several with the projections' own axes."""
+    """Open flat or dark fields: one detector image, or several with the projections' axes."""
     with format_errors(path, "an array"):
         stored = _open(path, None)
     axes = axes or (("view", "channel") if data.shape[1] == 1 else ("view", "row", "channel"))
@@ -93,7 +96,7 @@ def _open(path: Path, variable: str | None) -> _Stored:
         return _tiff_folder(path)
     if suffix in TIFF:
         return _tiff(path)
-    if suffix == ".npy":  # Mapped anew for each read, so that pages read before are let go.
+    if suffix == ".npy":  # Each read maps the file anew, to release the pages of earlier reads.
         return _Stored(
             np.load(path, mmap_mode="r").shape, lambda at: np.array(np.load(path, "r")[at])
         )
@@ -196,7 +199,7 @@ def _tiff_folder(folder: Path) -> _Stored:
 
 
 def _helsinki(path: Path, setup: Setup) -> Projections | None:
-    """The struct of the Helsinki Tomography Challenge, which holds its own geometry."""
+    """Open a Helsinki Tomography Challenge struct, which holds its own geometry, or return None."""
     if path.suffix.lower() != ".mat" or h5py.is_hdf5(path):
         return None
     names = [name for name, _, kind in whosmat(path) if name in _HELSINKI and kind == "struct"]

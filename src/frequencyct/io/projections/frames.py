@@ -35,14 +35,14 @@ def format_errors(path: Path, kind: str) -> Iterator[None]:
 
 @dataclass
 class Frames:
-    """Detector images (frame, row, channel)."""
+    """A stack of detector images, with axes (frame, row, channel)."""
 
     path: Path
     shape: tuple[int, int, int]
     load: Callable[[slice], np.ndarray]
-    """Some rows of all frames."""
+    """A function that reads a range of detector rows from every frame."""
     block: int = 1
-    """Rows that cost no more to read together than one does."""
+    """The number of rows that can be read together at no more cost than a single row."""
     _held: dict[int, np.ndarray] = field(default_factory=dict, repr=False)
 
     def __post_init__(self) -> None:
@@ -55,7 +55,7 @@ class Frames:
         self.block = max(min(self.block, _BLOCK_BYTES // (4 * frames * channels)), 1)
 
     def row(self, index: int) -> Array:
-        """(frame, channel)."""
+        """Return one detector row of every frame, as an array (frame, channel)."""
         first = index - index % self.block
         if first not in self._held:
             self._held.clear()

@@ -33,7 +33,7 @@ Level = Annotated[float | Path, Field(union_mode="left_to_right")]
 
 
 class Setup(BaseModel):
-    """What is known of a measurement. A geometry file's keys override the data file's own."""
+    """The description of a measurement. A geometry file's keys override the data file's own."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
@@ -68,21 +68,21 @@ class Setup(BaseModel):
         return text
 
     def over(self, base: "Setup") -> "Setup":
-        """These keys, and those of `base` that they leave open."""
+        """Return a copy of `base` in which the keys that are set here take precedence."""
         mine = {key: getattr(self, key) for key in self.model_fields_set}
         if mine.keys() & {"last_angle_deg", "angle_step_deg"}:
             mine.setdefault("angles_deg", None)
         return base.model_copy(update=mine)
 
     def angles(self, views: int) -> NDArray[np.float64]:
-        """In degrees, for data with this many views."""
+        """Return the angle of each view in degrees, for data with this many views."""
         ways = [self.last_angle_deg, self.angle_step_deg, self.angles_deg]
         if sum(way is not None for way in ways) != 1:
             raise ValueError(
                 "its angles need exactly one of last_angle_deg, angle_step_deg and angles_deg in "
                 "the geometry file (--geometry)"
             )
-        # The count is what shows that an array is transposed.
+        # The number of views is required because a mismatch reveals a transposed array.
         counts = {self.views, self.angles_deg and len(self.angles_deg)} - {None}
         if not counts:
             raise ValueError("the geometry file must give the number of `views`")
@@ -114,7 +114,10 @@ def make_setup(name: object, keys: dict[str, Any]) -> Setup:
 
 
 def read_setup(path: Path) -> Setup:
-    """Every value is read as text, so that YAML never takes 010 for eight or `no` for false."""
+    """Read and validate a geometry file.
+
+    Every value is read as text, so that YAML never takes 010 for eight or `no` for false.
+    """
     try:
         check_size(path, "bytes", path.stat().st_size, MAX_TEXT_BYTES)
         root = yaml.compose(path.read_bytes(), yaml.BaseLoader)

@@ -25,7 +25,10 @@ def _other_file(parent: h5py.HLObject, name: str, prefix_variable: str) -> Path:
 
 
 def node_at(group: h5py.Group, name: str) -> Any:
-    """Return what has this name, or None. A link to a missing file is an error that names it."""
+    """Return the node with this name, or None. A link to a missing file raises an error.
+
+    The error names the missing file.
+    """
     if (node := group.get(name)) is not None:
         return node
     first, *rest = PurePosixPath(name).parts
@@ -38,7 +41,10 @@ def node_at(group: h5py.Group, name: str) -> Any:
 
 
 def _check_readable(node: h5py.Dataset) -> None:
-    """Name a missing filter or file. HDF5 would fill a missing file's part with zeros."""
+    """Raise an error that names any compression filter or source file that the data set lacks.
+
+    HDF5 itself would fill a missing file's part of the array with zeros.
+    """
     home, storage = node.file.filename, node.id.get_create_plist()
     for code, *_ in map(storage.get_filter, range(storage.get_nfilters())):
         if not h5py.h5z.filter_avail(code):
@@ -47,7 +53,7 @@ def _check_readable(node: h5py.Dataset) -> None:
             raise InputError(f"{home}: its compression, HDF5 filter {code}, is not supported")
     parts = node.virtual_sources() if node.is_virtual else ()
     for file_name, name in dict.fromkeys((part.file_name, part.dset_name) for part in parts):
-        if "%b" in file_name + name:  # A pattern, for as many files as there are.
+        if "%b" in file_name + name:  # This is a pattern that matches any number of files.
             continue
         file_name = file_name.replace("%%", "%")
         place = home if file_name == "." else _other_file(node, file_name, "HDF5_VDS_PREFIX")

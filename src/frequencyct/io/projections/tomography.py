@@ -16,11 +16,12 @@ from frequencyct.scan import InputError
 _MM = {"m": 1e3, "cm": 10.0, "mm": 1.0, "um": 1e-3, "µm": 1e-3, "μm": 1e-3, "nm": 1e-6}
 _MM |= {"micron": 1e-3, "microns": 1e-3, "meter": 1e3, "metre": 1e3}
 _PROJECTION, _FLAT, _DARK = 0, 1, 2
-_MOST_DIVERGENCE = 0.02  # Detector width over its distance from the source, for parallel rays.
+# Rays count as parallel up to this ratio of the detector's width to its distance from the source.
+_MOST_DIVERGENCE = 0.02
 
 
 def open_tomography(path: Path, setup: Setup) -> Projections | None:
-    """None for an HDF5 file in neither layout."""
+    """Open a Data Exchange or NXtomo file. Return None for an HDF5 file in neither layout."""
     with format_errors(path, "HDF5"), h5py.File(path, "r") as file:
         if node_at(file, "exchange/data") is not None:
             return _data_exchange(path, file, setup)
@@ -57,7 +58,7 @@ def _degrees(node: h5py.Dataset, chosen: Any = ...) -> list[float]:
 
 
 def _length_mm(group: h5py.Group, *names: str) -> float | None:
-    """The first of these that is there with a known unit and is not a placeholder."""
+    """Return, in mm, the first named length that has a known unit and is not a placeholder."""
     for node in map(group.get, names):
         if isinstance(node, h5py.Dataset) and _unit(node) in _MM:
             length = abs(_numbers(node)[0]) * _MM[_unit(node)]
@@ -68,7 +69,7 @@ def _length_mm(group: h5py.Group, *names: str) -> float | None:
 
 def _frames(path: Path, node: h5py.Dataset, chosen: NDArray[np.intp] | None = None) -> Frames:
     read = hdf5_reader(node)
-    if node.ndim == 2:  # One averaged flat or dark.
+    if node.ndim == 2:  # The array is a single averaged flat or dark field.
         return Frames(path, (1, node.shape[0], node.shape[1]), lambda rows: read(rows)[None])
     if node.ndim != 3:
         raise InputError(f"{path}: an array of shape {node.shape} is not (view, row, channel)")
@@ -90,7 +91,7 @@ def _data_exchange(path: Path, file: h5py.File, setup: Setup) -> Projections:
         _frames(path, node) if node is not None and node.size else None
         for node in (node_at(group, name) for name in ("data_white", "data_dark"))
     )
-    # `pixel_size` is the camera's own, before the optics.
+    # `pixel_size` is not used: it is the camera's own, and ignores the optics' magnification.
     sizes = (f"{detector}/{name}" for name in ("x_actual_pixel_size", "actual_pixel_size_x"))
     own: dict[str, Any] = {"channel_mm": _length_mm(file, *sizes), "views": data.shape[0]}
     if (theta := node_at(group, "theta")) is not None:

@@ -12,17 +12,17 @@ from frequencyct.scan import Scan
 
 class Banks(NamedTuple):
     samples: Tensor
-    """(input or target, sample, view, channel), before truncation."""
+    """The pseudo-samples before truncation, with axes (input or target, sample, view, channel)."""
     anchor: float
-    """Its radius, as a fraction of Nyquist."""
+    """The radius of the low-frequency anchor, as a fraction of the Nyquist frequency."""
     clamp: float
-    """T, which is infinite where there is no truncation."""
+    """The truncation threshold T, which is infinite if there is no truncation."""
     informative: Tensor
-    """The rays worth training on: a patch of air, or one that is all truncated, teaches nothing."""
+    """A mask of the rays to train on. Patches of air or of only truncated rays teach nothing."""
 
 
 def make_banks(scan: Scan, settings: FrequencyCtSettings, generator: torch.Generator) -> Banks:
-    """The pseudo-samples of a scan's first slice, on the generator's device."""
+    """Make the pseudo-samples of a scan's first slice, on the generator's device."""
     s, y = settings, torch.tensor(scan.sinogram[0], device=generator.device)
     coefficients, radius = torch.fft.rfft2(y, norm="ortho"), spectrum.frequency_radius(y)
     floor = scan.take([0]).noise_or_estimate().floor(scan.sinogram[0])

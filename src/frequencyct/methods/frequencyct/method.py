@@ -40,7 +40,10 @@ class FrequencyCt(Method[FrequencyCtSettings]):
     published = dict(steps=2000, batch=16, patch=48, learning_rate=3e-3)
 
     def slices_at_once(self, geometry: Geometry) -> int:
-        """One small network cannot fill a GPU, so take as many as half its free memory holds."""
+        """Return how many slices fit in half of the GPU's free memory, or one on the CPU.
+
+        A single small network cannot keep a GPU busy, so several slices are fitted together.
+        """
         if self.device == "cpu":
             return 1
         s, rays = self.settings, geometry.views * geometry.channels
@@ -66,10 +69,10 @@ class FrequencyCt(Method[FrequencyCtSettings]):
                 banks.samples if s.clamp is None else banks.samples.clamp_(0, banks.clamp)
             )
             draws.append(_draw_patches(banks.informative, side, s, generator))
-        given, target, top, left = torch.stack(draws, -1)  # Each (step, patch, slice).
+        given, target, top, left = torch.stack(draws, -1)  # Each is (step, patch, slice).
         windows = samples.unfold(3, side, 1).unfold(4, side, 1)
         each = torch.arange(count, device=self.device)
-        # A loss near one keeps Adam's epsilon out of the way.
+        # Scaling the loss to about one makes Adam's epsilon negligible.
         unit = (samples[:, 0, 0] - samples[:, 1, 0]).square().mean((1, 2)).clamp(min=1e-20)
         networks = placed(Networks(s, [Networks.untrained(s, self.seed)] * count), self.device)
 
@@ -99,7 +102,10 @@ class FrequencyCt(Method[FrequencyCtSettings]):
 def _draw_patches(
     where: Tensor, side: int, settings: FrequencyCtSettings, generator: torch.Generator
 ) -> Tensor:
-    """A whole fit's draws at once: (input sample, target sample, top or left; step; patch)."""
+    """Draw the random patches for a whole fit at once, as a tensor (4, step, patch).
+
+    The first axis holds the input sample, the target sample, the top row and the left column.
+    """
 
     def integers(high: int) -> Tensor:
         shape = settings.steps, settings.batch

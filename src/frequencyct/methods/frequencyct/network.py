@@ -12,10 +12,12 @@ from frequencyct.methods.frequencyct.settings import FrequencyCtSettings
 
 
 class Networks(nn.Module):
-    """Independent networks side by side, one a channel: unpadded 3×3 layers that correct the input.
+    """Independent networks that run side by side, one per input channel.
 
-    Each learns on [0, T] and must work far above T. Without biases it commutes with scaling, and
-    with first-layer kernels of zero mean it commutes with adding a constant.
+    Each is a stack of unpadded 3×3 layers that adds a correction to its input. It learns on values
+    in [0, T], where T is the truncation threshold, and must work far above T. Without biases it
+    commutes with scaling, and with first-layer kernels of zero mean it commutes with adding a
+    constant.
     """
 
     def __init__(self, settings: FrequencyCtSettings, states: Sequence[State]) -> None:

@@ -1,4 +1,4 @@
-"""What FrequencyCT reads off a sinogram: its anchor, and its object's thickness."""
+"""FrequencyCT's measurements of a sinogram: the anchor's radius and the object's thickness."""
 
 import numpy as np
 import torch
@@ -10,27 +10,27 @@ _RINGS = 100
 
 
 def frequency_radius(sinogram: Tensor) -> Tensor:
-    """Each real-FFT coefficient's distance from zero, with Nyquist at one on both axes."""
+    """Return each real-FFT coefficient's radial frequency, with Nyquist at one on both axes."""
     views = torch.fft.fftfreq(sinogram.shape[0], 0.5, device=sinogram.device)
     channels = torch.fft.rfftfreq(sinogram.shape[1], 0.5, device=sinogram.device)
     return torch.hypot(views[:, None], channels)
 
 
 def ring_power(coefficients: Tensor, radius: Tensor) -> tuple[np.ndarray, np.ndarray]:
-    """Radii up to Nyquist, and the mean power of a unitary transform at each."""
+    """Return radii up to the Nyquist frequency, and a unitary transform's mean power at each."""
     rings = min(_RINGS, radius.shape[0] // 2, radius.shape[1] - 1)
     power = coefficients.real.square() + coefficients.imag.square()
     return (np.arange(rings) + 0.5) / rings, ring_means(power, (radius * rings).int(), rings)
 
 
 def crossing_radius(coefficients: Tensor, radius: Tensor, level: float) -> float:
-    """The radius at which the spectrum first falls to this power."""
+    """Return the radius at which the spectrum's power first falls to `level`."""
     radii, power = ring_power(coefficients, radius)
     return float(np.interp(-level, -np.minimum.accumulate(power), radii))
 
 
 def typical_thickness(sinogram: Tensor) -> float:
-    """The median line integral among the rays that meet the object."""
+    """Return the median line integral of the rays that meet the object."""
     values = sinogram.flatten()[:: sinogram.numel() // 20_000 | 1]
     inside = values[values > 0.02 * values.quantile(0.99)]
     return float(inside.median()) if len(inside) else 0.0

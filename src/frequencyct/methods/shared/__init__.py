@@ -1,1 +1,1 @@
-"""What several methods use: the training loop, networks, patches and ways to make pairs."""
+"""Code that several methods share: the training loop, networks, patches and training pairs."""

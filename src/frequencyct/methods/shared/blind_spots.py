@@ -5,7 +5,10 @@ from torch import Tensor
 
 
 def hide(batch: Tensor, fraction: float) -> tuple[Tensor, Tensor]:
-    """The batch with some pixels replaced by a random one of their 5×5 window, and which."""
+    """Replace a random fraction of the pixels, each by a random pixel of its 5×5 window.
+
+    Return the altered batch and a mask of the replaced pixels.
+    """
     rows, columns = batch.shape[2:]
     down, right = torch.randint(-2, 3, (2, *batch.shape), device=batch.device)
     row = (torch.arange(rows, device=batch.device)[:, None] + down).clamp(0, rows - 1)

@@ -17,7 +17,7 @@ from frequencyct.scan import Scan
 
 class Bm3dSettings(Settings):
     strength: PositiveFloat = 1.0
-    """Multiplies the noise's deviation."""
+    """A factor on the standard deviation of the noise that BM3D is told to remove."""
 
 
 B = TypeVar("B", bound=Bm3dSettings)
@@ -35,7 +35,7 @@ class Bm3dMethod(Method[B]):
 
     @abstractmethod
     def describe(self, noise: Array, body: np.ndarray) -> float | np.ndarray:
-        """BM3D's noise argument, from draws (draw, row, column) and where the body is."""
+        """Return BM3D's noise argument, given noise draws (draw, row, column) and a body mask."""
 
     def apply(self, state: State, scan: Scan) -> Array:
         results = np.stack([self._filtered(scan.take([index])) for index in range(len(scan))])

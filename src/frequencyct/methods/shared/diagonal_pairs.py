@@ -19,13 +19,17 @@ ZS_N2N_PUBLISHED = dict(
 
 
 def diagonal_halves(x: Tensor) -> tuple[Tensor, Tensor]:
-    """The means of each 2×2 cell's two diagonals."""
+    """Return two half-size images, which hold the means of each 2×2 cell's two diagonals."""
     top, bottom = x[..., 0::2, :], x[..., 1::2, :]
     return (top[..., 1::2] + bottom[..., 0::2]) / 2, (top[..., 0::2] + bottom[..., 1::2]) / 2
 
 
 def diagonal_loss(network: nn.Module, source: Tensor, target: Tensor) -> Tensor:
-    """Each half of `source` predicts the other half of `target`, and halving commutes with it."""
+    """Return ZS-N2N's loss, which adds a residual term to a consistency term.
+
+    In the first, each diagonal half of `source` predicts the other half of `target`. The second
+    requires that halving and then denoising agrees with denoising and then halving.
+    """
     first, second = map(network, diagonal_halves(source))
     target_1, target_2 = diagonal_halves(target)
     whole_1, whole_2 = diagonal_halves(network(source))

@@ -12,12 +12,12 @@ M = TypeVar("M", bound=nn.Module)
 
 
 def placed(network: M, device: str) -> M:
-    """On the device, in the memory layout that its convolutions are fastest in."""
+    """Move a network to the device, in the memory layout in which its convolutions are fastest."""
     return network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
 
 
 def plain_cnn(channels: int, layers: int) -> nn.Sequential:
-    """`layers` 3×3 convolutions with leaky ReLUs, then a 1×1 one."""
+    """Return a network of `layers` 3×3 convolutions with leaky ReLUs, then a 1×1 convolution."""
     parts: list[nn.Module] = []
     for before, after in pairwise([1] + [channels] * layers):
         parts += [nn.Conv2d(before, after, 3, padding=1), nn.LeakyReLU(0.2, inplace=True)]
@@ -25,7 +25,7 @@ def plain_cnn(channels: int, layers: int) -> nn.Sequential:
 
 
 class Residual(nn.Module):
-    """The input plus a correction that starts at zero, so that no training means no change."""
+    """A network that adds a correction to its input. The correction is zero before training."""
 
     def __init__(self, body: nn.Module) -> None:
         super().__init__()
@@ -49,7 +49,7 @@ def _convolutions(widths: Sequence[int], slope: float, norm: bool = False) -> nn
 
 
 def fill(x: Tensor, multiple: int) -> Tensor:
-    """Repeat the last row and column until each side is a multiple, and so can be halved.
+    """Repeat the last row and column until `multiple` divides each side, so it can be halved.
 
     Torch's own padding of this kind has a gradient that differs between runs on a GPU.
     """
@@ -60,7 +60,10 @@ def fill(x: Tensor, multiple: int) -> Tensor:
 
 
 class UNet(nn.Module):
-    """Ronneberger et al.'s: two 3×3 layers a level, with the width doubling at each pooling."""
+    """The U-Net of Ronneberger et al.
+
+    It has two 3×3 layers per level, and the number of channels doubles at each pooling.
+    """
 
     def __init__(self, channels: int, depth: int, norm: bool, inputs: int = 1) -> None:
         super().__init__()
@@ -83,7 +86,11 @@ class UNet(nn.Module):
 
 
 class Noise2NoiseUNet(nn.Module):
-    """Lehtinen et al.'s: `channels` down, twice as many up, the input itself as the last skip."""
+    """The U-Net of Lehtinen et al.
+
+    The encoder has `channels` channels and the decoder twice as many. The last skip connection
+    carries the input itself.
+    """
 
     def __init__(
         self, channels: int, depth: int, slope: float, enlarge: Literal["nearest", "transposed"]
@@ -119,7 +126,10 @@ class Noise2NoiseUNet(nn.Module):
 
 
 class MixedScaleDense(nn.Module):
-    """Pelt and Sethian's: every layer sees all before it, at dilations 1 to 10 in turn."""
+    """The mixed-scale dense network of Pelt and Sethian.
+
+    Every layer sees the outputs of all earlier layers, and the dilations cycle from 1 to 10.
+    """
 
     def __init__(self, depth: int) -> None:
         super().__init__()

@@ -8,9 +8,10 @@ from torch import Tensor
 
 
 class Patches:
-    """Cuts images (layer, row, column), which may differ in size, at the same place in each layer.
+    """A source of random patches from images (layer, row, column), which may differ in size.
 
-    `where` marks each image's possible centres. The sides are cut down to a `multiple`.
+    A patch is cut at the same place in every layer. `where` marks the possible centres in each
+    image. The sides of a patch are rounded down to a multiple of `multiple`.
     """
 
     def __init__(
@@ -24,7 +25,7 @@ class Patches:
         self.centres = [np.flatnonzero(mask if mask.any() else ~mask) for mask in where]
 
     def draw(self, count: int) -> Tensor:
-        """(count, layer, row, column)"""
+        """Return random patches as a tensor (count, layer, row, column)."""
         height, width = self.shape
         patches = []
         for first, second in torch.randint(2**62, (count, 2)).tolist():

@@ -1,4 +1,4 @@
-"""Non-local search for each pixel's look-alikes, for Pixel2Pixel and Noise2Sim."""
+"""The non-local search for similar pixels that Pixel2Pixel and Noise2Sim use."""
 
 from functools import partial
 from itertools import product
@@ -15,7 +15,7 @@ from frequencyct.physics.resources import in_parallel
 def _insert(
     distances: Array, bank: Array, distance: Array, value: Array, first: int, stop: int
 ) -> None:
-    """Keep each pixel's list, on the last axis, sorted by distance."""
+    """Insert a candidate into each pixel's list (the last axis), keeping it sorted by distance."""
     for row in range(first, stop):
         for column in range(distance.shape[1]):
             ranks, values, new = distances[row, column], bank[row, column], distance[row, column]
@@ -28,7 +28,10 @@ def _insert(
 
 
 def similar_pixels(image: Array, count: int, patch: int, window: int) -> Array:
-    """(count, row, column): the centres of the patches most like each pixel's own, itself first."""
+    """Return, for each pixel, the centre values of the `count` patches most like its own.
+
+    The result has axes (count, row, column), and its first entry is the pixel itself.
+    """
     if count > window**2:
         raise ValueError(f"a window of {window}×{window} does not hold {count} pixels")
     rows, columns = image.shape

@@ -1,4 +1,4 @@
-"""What the supervised references share: pairs from other patients, and weights kept for reuse."""
+"""The base of the supervised methods, which train on other patients' pairs or reuse weights."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -23,7 +23,7 @@ class SupervisedSettings(NetworkSettings):
     batch: PositiveInt = 4
     patch: PositiveInt = 44
     labelled: PositiveInt | None = None
-    """How many slices' references it may use. By default, all."""
+    """The number of slices whose reference images training may use. By default it uses all."""
     weights: Path | None = None
     """A model that a study trained with these settings, to use instead of training."""
 
@@ -32,7 +32,7 @@ U = TypeVar("U", bound=SupervisedSettings)
 
 
 class RedCnnNetwork(nn.Module):
-    """Five unpadded 5×5 layers, five transposed ones, and three shortcuts."""
+    """The RED-CNN network: five unpadded 5×5 layers, five transposed ones and three shortcuts."""
 
     def __init__(self, channels: int, bottleneck: nn.Module | None = None) -> None:
         super().__init__()
@@ -45,7 +45,7 @@ class RedCnnNetwork(nn.Module):
             nn.init.zeros_(parameter)
 
     def forward(self, x: Tensor) -> Tensor:
-        # Taking water off the input centres it, which the first layer's bias would have to learn.
+        # Subtracting water centres the input, so the first layer's bias need not learn to do so.
         h, shortcuts = 4 * (x - 1), {4: x}
         for index, layer in enumerate(self.encoder):
             h = F.relu(layer(h))
@@ -81,7 +81,7 @@ class SupervisedMethod(NetworkMethod[U]):
         return F.mse_loss(network(batch[:, :1]), batch[:, 1:])
 
     def pretrain(self, network: nn.Module, scans: Sequence[LabelledScan]) -> None:
-        """Whatever it learns before it sees a reference."""
+        """Train the network before it sees any reference image. By default, do nothing."""
 
     def fit(self, scans: Sequence[Scan]) -> State:
         if self.settings.weights:
@@ -92,7 +92,7 @@ class SupervisedMethod(NetworkMethod[U]):
                 f"{self.name} is supervised: train it in a study, then name that study's model "
                 "file with --set weights=FILE"
             )
-        # One slice of each scan in turn, so that a few labels still cover several patients.
+        # Take one slice of each scan in turn, so that a few labels still cover several patients.
         places = sorted(
             (index, which) for which, scan in enumerate(labelled) for index in range(len(scan))
         )

@@ -1,4 +1,4 @@
-"""The one training loop."""
+"""The training loop that all learned methods share."""
 
 import io
 import math
@@ -32,7 +32,7 @@ class Training(Settings):
     learning_rate: PositiveFloat = 3e-3
     schedule: Literal["one-cycle", "halving", "plateau"] = "one-cycle"
     halvings: tuple[float, ...] = ()
-    """For `halving`: the fractions of training at which the rate halves."""
+    """The fractions of training at which the `halving` schedule halves the learning rate."""
     betas: tuple[float, float] = (0.9, 0.99)
     weight_decay: NonNegativeFloat = 0.0
 
@@ -54,7 +54,7 @@ def seeded(seed: int) -> Iterator[None]:
 
 
 def rate_factor(settings: Training, progress: float) -> float:
-    """The learning rate's multiplier once this fraction of the steps is done."""
+    """Return the factor on the learning rate once this fraction of the steps is done."""
     if settings.schedule == "halving":
         return 0.5 ** sum(progress >= fraction for fraction in settings.halvings)
     # Both warm up over the first tenth; `plateau` then holds the rate until the last 30%.
@@ -88,7 +88,7 @@ def train(
     last_saved = time.monotonic()
     for step in trange(first, settings.steps, desc="fit", leave=False, delay=2, disable=None):
         if step % _BLOCK == 0:
-            torch.manual_seed(seed + step)  # So that a checkpoint needs no generator's state.
+            torch.manual_seed(seed + step)  # A checkpoint then needs no generator state.
             if checkpoint and time.monotonic() - last_saved >= CHECKPOINT_SECONDS:
                 _require_finite(parameters)
                 _save(checkpoint, step, everything)
@@ -124,7 +124,7 @@ def train(
 
 
 def _save(checkpoint: Path, step: int, tensors: Sequence[Tensor]) -> None:
-    """The bytes pass through memory, because torch's own writer hides the cause of a failure."""
+    """Save a checkpoint by way of memory, as torch's own writer hides the cause of a failure."""
     content, partial = io.BytesIO(), checkpoint.with_suffix(".partial")
     torch.save((step, tensors), content)
     partial.write_bytes(content.getbuffer())

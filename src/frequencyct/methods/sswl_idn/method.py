@@ -29,7 +29,7 @@ class SswlSettings(SupervisedSettings):
     learning_rate: PositiveFloat = 2e-3
     pretext: Literal["window", "none", "reconstruction", "noisy-as-clean", "noise2void"] = "window"
     pretext_length: PositiveFloat = 0.33
-    """Its steps, as a fraction of the fine-tuning's."""
+    """The number of steps of the pretext task, as a fraction of the fine-tuning steps."""
     latent: PositiveInt = 32
     perceptual_weight: NonNegativeFloat = 0.6
     kl_weight: NonNegativeFloat = 1.0
@@ -40,7 +40,7 @@ class SswlSettings(SupervisedSettings):
 
 
 def window_level(hu: Array, centre: float, width: float) -> Array:
-    """DICOM's linear display window, onto [0, 1]."""
+    """Apply DICOM's linear display window, which maps HU onto [0, 1]."""
     return np.clip((hu - centre + 0.5) / (width - 1) + 0.5, 0, 1)
 
 
@@ -54,7 +54,7 @@ def resampled(x: Tensor, shape: Sequence[int], mode: Literal["area", "linear"]) 
 
 
 class Bottleneck(nn.Module):
-    """The variational one of RVAE. As its authors' does, it samples at inference too."""
+    """The variational bottleneck of RVAE. Like the authors' own, it also samples at inference."""
 
     def __init__(self, channels: int, latent: int) -> None:
         super().__init__()
@@ -76,7 +76,8 @@ class SswlIdn(SupervisedMethod[SswlSettings]):
     label = "SSWL-IDN (supervised)"
     citation = "Haque, Wang and Imran, MICCAI MLMI 2021; arXiv:2105.07153"
     settings_class = SswlSettings
-    # 15 epochs of 1,303 slices in tens, for each phase. They divide the rate by ten after eight.
+    # Each phase runs for 15 epochs of 1,303 slices in batches of ten. The authors divide the
+    # learning rate by ten after eight epochs.
     published = dict(
         channels=96,
         latent=256,
@@ -123,7 +124,7 @@ class SswlIdn(SupervisedMethod[SswlSettings]):
         return total + s.kl_weight * network.bottleneck.kl
 
     def pretext_pair(self, scan: LabelledScan, index: int) -> Tensor:
-        """An input and a target made without the reference."""
+        """Return an input and a target for the pretext task, made without the reference image."""
         noisy, _, water = self.scaled(scan, index)
         given, target = noisy, noisy
         if self.settings.pretext == "window":

@@ -12,9 +12,11 @@ _MEAN, _DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 
 
 class Perceptual:
-    """LPIPS with uniform weights: the mean square between unit-length features, over some blocks.
+    """The LPIPS perceptual distance, with uniform weights.
 
-    `model` is a repository on the Hugging Face hub, or a safetensors file, with torchvision's keys.
+    It is the mean squared difference between unit-length features, summed over VGG's first `blocks`
+    blocks. `model` is a repository on the Hugging Face hub, or a safetensors file, with
+    torchvision's keys.
     """
 
     def __init__(self, model: str, blocks: int, device: str) -> None:
@@ -51,5 +53,5 @@ class Perceptual:
         return found
 
     def __call__(self, image: Tensor, target: Tensor) -> Tensor:
-        """Of (batch, 1, row, column) in about [0, 1]."""
+        """Return the distance between batches (batch, 1, row, column) of values in about [0, 1]."""
         return torch.stack(list(map(F.mse_loss, self.features(image), self.features(target)))).sum()

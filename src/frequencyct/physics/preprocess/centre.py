@@ -11,7 +11,7 @@ from frequencyct.physics.preprocess.coverage import covers
 
 
 def find_centre(sinogram: Array, geometry: Geometry) -> float:
-    """The fractional channel, counted from zero, on which the rotation axis projects."""
+    """Return the centre of rotation as a fractional channel, counted from zero."""
     if np.ptp(sinogram) == 0:
         return (geometry.channels - 1) / 2
     if not covers(geometry, 360):
@@ -28,7 +28,10 @@ def find_centre(sinogram: Array, geometry: Geometry) -> float:
 
 
 def _centre_of_half_turn(sinogram: Array, geometry: Geometry) -> float:
-    """Vo, Drakopoulos, Atwood and Reinhard, Optics Express 22, 19078 (2014)."""
+    """Find the centre of rotation from half a turn, by Vo's method.
+
+    See Vo, Drakopoulos, Atwood and Reinhard, Optics Express 22, 19078 (2014).
+    """
     from algotom.prep.calculation import find_center_vo
 
     turned = np.abs(np.subtract(geometry.angles_deg, geometry.angles_deg[0]))
@@ -43,7 +46,7 @@ def _centre_of_half_turn(sinogram: Array, geometry: Geometry) -> float:
 
 
 def _centre_of_full_turn(sinogram: Array, geometry: Geometry) -> tuple[float, float]:
-    """Where each ray agrees best with the opposite one along the same line, and how badly."""
+    """Return the centre at which opposite rays along a line agree best, and their mismatch."""
     channels = geometry.channels
     angles, first = np.unique(np.mod(geometry.angles_deg, 360), return_index=True)
     # The blur keeps interpolation's own smoothing of noise from favouring any position.
@@ -78,7 +81,10 @@ def _centre_of_full_turn(sinogram: Array, geometry: Geometry) -> tuple[float, fl
 
 
 def _evidence(sinogram: Array, centre: float) -> float:
-    """How much of the object a trial centre compares: empty margins agree with anything."""
+    """Return the variance of the channels that a trial centre compares.
+
+    It measures how much of the object they cover, since empty margins agree for any centre.
+    """
     reach = min(centre, sinogram.shape[1] - 1 - centre)
     rows = sinogram[:: max(len(sinogram) // 32, 1)]
     return float(rows[:, round(centre - reach) : round(centre + reach) + 1].var()) + 1e-12

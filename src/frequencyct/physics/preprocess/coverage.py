@@ -7,7 +7,7 @@ from frequencyct.physics.geometry import Geometry
 
 
 def usable_views(angles_deg: NDArray[np.float64], beam: str) -> NDArray[np.intp]:
-    """The views in order of angle, without a last one that repeats the first."""
+    """Return the views' indices in order of angle, dropping a last view that repeats the first."""
     order = np.argsort(angles_deg if angles_deg[-1] >= angles_deg[0] else -angles_deg, stable=True)
     span = np.ptp(angles_deg)
     turns = (360,) if beam == "fan" else (180, 360)

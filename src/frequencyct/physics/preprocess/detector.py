@@ -1,4 +1,4 @@
-"""From what a detector row counted to line integrals."""
+"""Converting the counts of a detector row to line integrals."""
 
 import numpy as np
 from scipy import ndimage
@@ -10,7 +10,7 @@ _MOST_LINE_INTEGRAL = 40
 
 
 def edge_levels(sinogram: Array) -> tuple[float, float]:
-    """The typical value at each end of the detector, where rays usually miss the object."""
+    """Return the median value at each end of the detector, where rays usually miss the object."""
     width = max(sinogram.shape[-1] // 50, 2)
     return float(np.median(sinogram[..., :width])), float(np.median(sinogram[..., -width:]))
 
@@ -46,7 +46,7 @@ def line_integrals(counts: Array, flat: Array | None = None, dark: Array | None 
 
 
 def _stuck(counts: Array) -> Mask:
-    """Channels that never change although nearly all of those around them do."""
+    """Return a mask of the channels that never change although most of their neighbours do."""
     constant = np.ptp(counts, axis=0) == 0
     return constant & ~ndimage.median_filter(constant, 15, mode="mirror")
 
@@ -60,7 +60,7 @@ def _interpolate(values: Array, bad: Mask) -> Array:
 
 
 def check_line_integrals(sinogram: Array) -> None:
-    """Refuse what cannot be -ln(transmission): noise depends on its absolute scale."""
+    """Refuse values that cannot be -ln(transmission), as noise depends on their absolute scale."""
     low, high = float(sinogram.min()), float(sinogram.max())
     if not np.isfinite([low, high]).all():
         raise ValueError("the sinogram holds NaN or infinite values")

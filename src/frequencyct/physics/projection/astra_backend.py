@@ -11,7 +11,7 @@ from frequencyct.physics.geometry import Array, Geometry
 
 @contextmanager
 def astra_projector(geometry: Geometry, device: str = "cpu") -> Iterator[int]:
-    """The identifier of an ASTRA projector whose unit of length is one pixel."""
+    """Yield the identifier of an ASTRA projector whose unit of length is one pixel."""
     g = geometry
     cos, sin = np.cos(g.angles), np.sin(g.angles)
     along, across = np.stack([-sin, cos], 1), np.stack([cos, sin], 1) * g.channel_mm / g.pixel_mm
@@ -35,7 +35,7 @@ def astra_projector(geometry: Geometry, device: str = "cpu") -> Iterator[int]:
 
 
 def astra_forward(image: Array, geometry: Geometry, device: str = "cpu") -> Array:
-    """Line integrals (view, channel) of one attenuation image."""
+    """Return the line integrals (view, channel) of one attenuation image."""
     with astra_projector(geometry, device) as identifier:
         data, sinogram = astra.create_sino(np.ascontiguousarray(image, np.float32), identifier)
         astra.data2d.delete(data)

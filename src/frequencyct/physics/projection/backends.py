@@ -8,7 +8,10 @@ from frequencyct.physics.projection.base import Projector
 
 @lru_cache(maxsize=4)
 def projector(geometry: Geometry, device: str = "cpu") -> Projector:
-    """Numba on the CPU, torch on any other device. Only the backend in use is imported."""
+    """Return a Numba projector for the CPU, or a torch projector for any other device.
+
+    Only the backend in use is imported.
+    """
     if device == "cpu":
         from frequencyct.physics.projection.numba_backend import NumbaProjector
 

@@ -10,7 +10,7 @@ from frequencyct.physics.projection.rays import Filter
 
 
 class Projector(ABC):
-    """Takes and returns float32 NumPy arrays, with any number of leading axes."""
+    """A projector, which takes and returns float32 NumPy arrays with any number of leading axes."""
 
     def __init__(self, geometry: Geometry) -> None:
         self.geometry = geometry
@@ -18,15 +18,15 @@ class Projector(ABC):
         self._sinogram_shape = (geometry.views, geometry.channels)
 
     def forward(self, image: Array) -> Array:
-        """Line integrals (..., view, channel) of attenuation in 1/mm."""
+        """Return the line integrals (..., view, channel) of an image of attenuation in 1/mm."""
         return _over_stack(self._forward, image, self._image_shape)
 
     def adjoint(self, sinogram: Array) -> Array:
-        """The exact transpose of `forward`. This is not a reconstruction."""
+        """Apply the exact transpose of `forward`. The result is not a reconstruction."""
         return _over_stack(self._adjoint, sinogram, self._sinogram_shape)
 
     def fbp(self, sinogram: Array, filter_name: Filter = "ramp", cutoff: float = 1.0) -> Array:
-        """Attenuation (..., row, column) in 1/mm, and zero outside the inscribed circle."""
+        """Reconstruct attenuation (..., row, column) in 1/mm, zero outside the inscribed circle."""
         image = _over_stack(
             lambda stack: self._fbp(stack, filter_name, cutoff), sinogram, self._sinogram_shape
         )
@@ -34,7 +34,7 @@ class Projector(ABC):
         return image
 
     def _grid(self) -> Array:
-        """The pixels' x coordinates, in channels at the axis."""
+        """Return the pixels' x coordinates, in units of the channel pitch at the rotation axis."""
         g = self.geometry
         offsets = np.arange(g.pixels) - (g.pixels - 1) / 2
         return (offsets * g.pixel_mm / g.axis_channel_mm).astype(np.float32)

@@ -28,7 +28,9 @@ _kernel = njit(nogil=True, fastmath=True, cache=True, error_model="numpy")
 def _scaled_addition(
     _: Any, target: Any, at: Any, source: Any, origin: Any, weight: Any
 ) -> tuple[Any, Any]:
-    """target[at] += weight * source[origin], for C-ordered float32 arrays of shape (..., LANES).
+    """Generate the code for `target[at] += weight * source[origin]` on all lanes at once.
+
+    Both arrays are C-ordered float32 of shape (..., LANES).
 
     The indices are flat. Numba unrolls a loop of eight instead of vectorising it.
     """

@@ -1,4 +1,4 @@
-"""The CPU projector: what goes into the kernels' eight lanes, and what comes out."""
+"""The CPU projector, which packs data into the kernels' eight lanes and unpacks the results."""
 
 from collections.abc import Callable, Iterator
 from functools import cached_property
@@ -15,7 +15,7 @@ from frequencyct.physics.resources import cores
 
 
 class _SliceLanes:
-    """Any geometry: the lanes hold up to eight different slices."""
+    """The layout for any geometry, in which the lanes hold up to eight different slices."""
 
     def __init__(self, geometry: Geometry) -> None:
         self.views = geometry.views
@@ -33,9 +33,9 @@ class _SliceLanes:
 
 
 class _SymmetryLanes:
-    """A centred full turn: the lanes hold one slice's quarter turns and mirror images.
+    """The layout for a centred full turn: the lanes hold a slice's quarter turns and mirrorings.
 
-    The first eighth of the views of those eight images is the whole sinogram.
+    The first eighth of the views of those eight images together make up the whole sinogram.
     """
 
     def __init__(self, geometry: Geometry) -> None:

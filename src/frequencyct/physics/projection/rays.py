@@ -12,11 +12,13 @@ Filter = Literal["ramp", "hann"]
 
 
 class Rays(NamedTuple):
-    """Each ray (view, channel) as a walk over image rows, or over columns if it is flat.
+    """The path of each ray (view, channel) through the image, one row at a time.
 
-    In row r a ray runs over the pixel coordinates start + r · slope to that plus |slope|, where
-    pixel c covers [c, c + 1). That touches at most two pixels, which share `length` by how much
-    of the ray each holds: the exact line integral of a piecewise constant image.
+    A `flat` ray is nearer to horizontal than to vertical, and is followed by columns instead. In
+    row r, a ray covers the pixel coordinates from start + r · slope to that plus |slope|, where
+    pixel c covers [c, c + 1). It touches at most two pixels, which share `length` in proportion to
+    how much of the ray each holds. This gives the exact line integral of a piecewise constant
+    image.
     """
 
     start: Array
@@ -26,7 +28,7 @@ class Rays(NamedTuple):
 
 
 def trace(geometry: Geometry, views: int) -> Rays:
-    """The rays of the first `views` views."""
+    """Return the rays of the first `views` views."""
     angle, distance = ray_lines(geometry)
     cos, sin = np.cos(angle[:views]), np.sin(angle[:views])
     flat = np.abs(sin) > np.abs(cos)
@@ -39,7 +41,7 @@ def trace(geometry: Geometry, views: int) -> Rays:
 
 
 def view_weights(geometry: Geometry) -> NDArray[np.float64]:
-    """The angle that each view stands for, given that opposite rays measure the same line."""
+    """Return the angular weight of each view, given that opposite rays measure the same line."""
     period = 2 * np.pi if geometry.beam == "fan" else np.pi
     # Views that coincide, such as opposite ones of a parallel beam, share their weight.
     turns = np.round(geometry.angles / period % 1, 6) % 1
@@ -49,15 +51,16 @@ def view_weights(geometry: Geometry) -> NDArray[np.float64]:
 
 
 def ray_weights(geometry: Geometry) -> Array:
-    """What FBP multiplies a sinogram by before filtering it."""
+    """Return the weights by which FBP multiplies a sinogram before filtering it."""
     cosine = 1 / np.hypot(1, geometry.positions_mm * geometry.divergence)
     return (view_weights(geometry)[:, None] * cosine).astype(np.float32)
 
 
 def filter_response(geometry: Geometry, name: Filter, cutoff: float) -> Array:
-    """The real FFT of the filter, on a zero-padded detector. `cutoff` is a fraction of Nyquist.
+    """Return the real FFT of the reconstruction filter, for a zero-padded detector.
 
-    The ramp is sampled in space (as in Kak and Slaney), which leaves no offset in the image.
+    `cutoff` is a fraction of the Nyquist frequency. The ramp is sampled in space (as in Kak and
+    Slaney), which leaves no offset in the image.
     """
     size = 2 * fft.next_fast_len(geometry.channels, real=True)
     lag = np.abs(fft.fftfreq(size, 1 / size)).round()

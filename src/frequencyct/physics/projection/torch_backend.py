@@ -1,4 +1,4 @@
-"""The GPU projector: the CPU kernels' arithmetic, as gathers over a few views at a time."""
+"""The GPU projector, which does the CPU kernels' arithmetic by indexing, a few views at a time."""
 
 from collections.abc import Iterator
 from functools import cached_property
@@ -14,7 +14,7 @@ from frequencyct.physics.projection.rays import Filter, filter_response, ray_wei
 
 _BORDER = 2
 _ELEMENTS = 2**25  # The size of the largest temporary tensor.
-_QUANTA = 2**36  # The adjoint's largest term is this many whole steps.
+_QUANTA = 2**36  # The adjoint scales its largest term to about this, then rounds to integers.
 
 
 class TorchProjector(Projector):
@@ -34,7 +34,11 @@ class TorchProjector(Projector):
         return [self._tensor(part)[..., None] for part in trace(self.geometry, self.geometry.views)]
 
     def _crossings(self, slices: int) -> Iterator[tuple[slice, Tensor, Tensor, Tensor]]:
-        """Some views; each ray's first pixel in every row; the lengths in it and in the next."""
+        """Yield the pixels that the rays cross, for a few views at a time.
+
+        Each item holds the views, each ray's first pixel in every row, the ray's length in that
+        pixel, and its length in the next pixel.
+        """
         pixels = self.geometry.pixels
         rows = torch.arange(pixels, device=self.device)
         for views in self._chunks(slices * self.geometry.channels * pixels):
@@ -55,7 +59,7 @@ class TorchProjector(Projector):
         return torch.cat(parts, 1).numpy(force=True)
 
     def _adjoint(self, sinograms: Array) -> Array:
-        """The sums are of integers, so the order of a GPU's atomic additions cannot alter them."""
+        """Sum in integers, so the order of a GPU's atomic additions cannot alter the result."""
         values, pixels = self._tensor(sinograms)[..., None], self.geometry.pixels
         largest = values.abs().amax((1, 2), keepdim=True).clamp(min=1e-20) * self.geometry.pixel_mm
         values = values / largest * _QUANTA
