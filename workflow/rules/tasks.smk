@@ -86,7 +86,11 @@ rule gather_tasks:
 rule measure_robustness:
     """The chosen methods' scores under a wrong photon count, a bowtie filter and detector blur."""
     input:
-        lambda w: flattened([files for _, *files in PROBES.robustness_files()]),
+        lambda w: [
+            row[key]
+            for row in PROBES.robustness_files()
+            for key in ("image", "reference")
+        ],
     output:
         table=report(OUT / "robustness.csv", category="Data"),
     log:

@@ -70,7 +70,13 @@ class Probes:
         return str(self.plan.case_file(self.plan.main, case, "reference.h5"))
 
     def task_files(self, name: str) -> dict[str, Any]:
-        """The arguments of `tasks.measure_tasks` that are files."""
+        """Return the paths that `tasks.measure_tasks` reads for one method.
+
+        `lesions` has an entry per case: its `reference`, the method's `images` and the
+        `fbp_images`, both indexed by lesion layout and then by noise draw. `cylinder` holds the
+        water phantom's `reference` and its `images`, one per noise draw. `patients` holds the
+        `reference` and the ordinary `image` of every test case that the method runs on.
+        """
 
         def layouts(case: str, method: str) -> list[list[str]]:
             draws = range(self.tasks.draws)
@@ -80,18 +86,29 @@ class Probes:
         ran = self.plan.comparisons[Comparison(self.plan.main, self.plain, name)]
         return {
             "lesions": [
-                [self._reference(case), layouts(case, name), layouts(case, "fbp")]
+                {
+                    "reference": self._reference(case),
+                    "images": layouts(case, name),
+                    "fbp_images": layouts(case, "fbp"),
+                }
                 for case in self.cases(self.tasks)
             ],
-            "cylinder": [
-                self._reference(CYLINDER),
-                [self._image(CYLINDER, r, name) for r in repeats],
+            "cylinder": {
+                "reference": self._reference(CYLINDER),
+                "images": [self._image(CYLINDER, r, name) for r in repeats],
+            },
+            "patients": [
+                {"reference": self._reference(case), "image": self._image(case, self.plain, name)}
+                for case in ran
             ],
-            "patients": [[self._reference(c), self._image(c, self.plain, name)] for c in ran],
         }
 
-    def robustness_files(self) -> list[tuple[dict[str, str], str, str]]:
-        """Each row's labels, image and reference. What a method is not told cannot mislead it."""
+    def robustness_files(self) -> list[dict[str, Any]]:
+        """Return the `labels`, `image` and `reference` of each row of robustness.csv.
+
+        A wrong photon count cannot mislead a method that does not use the noise model, so such a
+        method's ordinary image is reused for the conditions that change only that count.
+        """
         rows = []
         for name in self.methods(self.robustness):
             told = self.plan.variants[name].method.uses_noise_model
@@ -101,7 +118,7 @@ class Probes:
                     patient = self.plan.cases[self.plan.main][case].patient
                     labels = dict(variant=name, condition=condition, patient=patient, case=case)
                     image = self._image(case, self.plain if same else _named(condition), name)
-                    rows.append((labels, image, self._reference(case)))
+                    rows.append(dict(labels=labels, image=image, reference=self._reference(case)))
         return rows
 
 

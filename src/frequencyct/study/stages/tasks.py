@@ -36,12 +36,13 @@ def _read(reference: str, images: Any) -> tuple[Array, Array, float]:
     return known.image[0], stack.reshape(*paths.shape, *stack.shape[1:]), known.pixel_mm
 
 
-def _lesions(cases: Sequence[Any], diameter_mm: float, contrast_hu: float) -> Rows:
+def _lesions(cases: Sequence[Mapping[str, Any]], diameter_mm: float, contrast_hu: float) -> Rows:
     parts = []
-    for reference, own, plain in cases:
+    for case in cases:
+        reference = case["reference"]
         sites = sites_of(Path(reference), diameter_mm)
-        present, absent = sites.present_and_absent(_read(reference, own)[1])
-        by_fbp = np.subtract(*sites.present_and_absent(_read(reference, plain)[1]))
+        present, absent = sites.present_and_absent(_read(reference, case["images"])[1])
+        by_fbp = np.subtract(*sites.present_and_absent(_read(reference, case["fbp_images"])[1]))
         shares = [sites.contrast(x) / contrast_hu for x in (present - absent, absent)]
         parts.append([sites.channels(present - absent), sites.channels(by_fbp), *shares])
     ours, fbps, kept, invented = map(np.concatenate, zip(*parts, strict=True))
@@ -89,10 +90,11 @@ def _cylinder(true: Array, draws: Array, pixel_mm: float) -> Rows:
         yield from _curve("ttf", contrast, *transfer_function(patches[0], patches[1], pixel_mm))
 
 
-def _bias(patients: Sequence[Any]) -> Rows:
+def _bias(patients: Sequence[Mapping[str, str]]) -> Rows:
     """The mean over the cases, with the lowest and the highest in place of an interval."""
     errors = []
-    for true, image, _ in (_read(*files) for files in patients):
+    for case in patients:
+        true, image, _ = _read(case["reference"], case["image"])
         if (soft := soft_tissue(true, 2)).any():
             errors.append(float((image - true)[soft].mean()))
     yield {
@@ -105,17 +107,19 @@ def _bias(patients: Sequence[Any]) -> Rows:
 
 def measure_tasks(variant: str, files: Mapping[str, Any], lesion: Mapping[str, float]) -> Rows:
     """`files` is what `Probes.task_files` gives. The first case is the anatomical background."""
-    anatomy, draws, pixel_mm = _read(*files["lesions"][0][:2])
+    first_case, cylinder = files["lesions"][0], files["cylinder"]
+    anatomy, draws, pixel_mm = _read(first_case["reference"], first_case["images"])
     for rows in (
         _lesions(files["lesions"], **lesion),
-        _cylinder(*_read(*files["cylinder"])),
+        _cylinder(*_read(cylinder["reference"], cylinder["images"])),
         _noise("anatomical", draws, body_mask(anatomy), pixel_mm),
         _bias(files["patients"]),
     ):
         yield from ({"variant": variant, **row} for row in rows)
 
 
-def measure_robustness(files: Sequence[tuple[Mapping[str, str], str, str]]) -> Rows:
-    for labels, image, reference in files:
-        known, (true, result, _) = read_reference(Path(reference)), _read(reference, image)
-        yield {**labels, **fidelity(known.crop(result), known.crop(true), known.in_hu)}
+def measure_robustness(files: Sequence[Mapping[str, Any]]) -> Rows:
+    for row in files:
+        known = read_reference(Path(row["reference"]))
+        true, result, _ = _read(row["reference"], row["image"])
+        yield {**row["labels"], **fidelity(known.crop(result), known.crop(true), known.in_hu)}
