@@ -11,9 +11,9 @@ from frequencyct.study.probes import Probes
 from frequencyct.scan import InputError, derive_seed
 
 ROOT = Path(workflow.snakefile).parents[2]
-sys.path.append(str(Path.cwd()))  # For methods named as module:Class.
+sys.path.append(str(Path.cwd()))  # This lets a method be named as module:Class.
 
-# Another study's file replaces the demo's, instead of merging into it.
+# The demo's config is loaded only if no other is given, so that the two are never merged.
 if not workflow.configfiles and "datasets" not in config:
 
     configfile: ROOT / "config/config.yaml"
@@ -49,17 +49,17 @@ wildcard_constraints:
 
 
 def script_code(name):
-    """A digest of the package code that a script runs, so that editing it reruns the rule."""
+    """Return a digest of the package code that a script runs, so that edits rerun its rule."""
     return imported_digest(ROOT / "workflow/scripts" / f"{name}.py")
 
 
 def growing(amount):
-    """A resource that doubles with each retry."""
+    """Return a resource request that doubles with each retry."""
     return lambda wildcards, attempt: amount * 2 ** (attempt - 1)
 
 
 def minutes(first):
-    """A run time that doubles with each retry, as far as the job's share of an allocation."""
+    """Return a run time that doubles with each retry, up to the job's share of an allocation."""
 
     def request(wildcards, attempt, rulename):
         grouping = workflow.group_settings

@@ -3,7 +3,7 @@ from frequencyct.study.datasets.public import receipts
 
 
 rule download_case:
-    """Fetch one case into the cache that studies share. Its receipt says that it is whole."""
+    """Fetch one case into the cache that studies share, and write a receipt once it is complete."""
     output:
         receipt=receipts(STUDY) / "{receipt}.json",
     log:

@@ -1,5 +1,5 @@
 rule cameraman:
-    """PARM against Noise2Void, on one noise draw of a photograph."""
+    """Compare PARM with Noise2Void on one noise draw of a photograph."""
     output:
         table=OUT / "experiments/cameraman-{photons}-{draw}.csv",
     log:
@@ -20,7 +20,7 @@ rule cameraman:
 
 
 rule spectra:
-    """How far SCoRe's samples, and raw ones, are from the clean images' spectrum."""
+    """Measure how far the spectra of SCoRe's samples and raw ones are from the clean images'."""
     input:
         model=lambda w: PLAN.model(*score_model()),
         scans=[PLAN.scan(PLAN.main, case, MAIN_SCAN) for case in TESTED],

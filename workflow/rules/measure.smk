@@ -29,7 +29,7 @@ rule measure:
 
 
 rule gather:
-    """Every score in one table, and what it cost in another."""
+    """Collect all scores in one table, and the time and memory that they took in another."""
     input:
         scores=[PLAN.scores(comparison) for comparison in PLAN.scored()],
     output:
@@ -47,7 +47,7 @@ rule gather:
 
 
 rule describe:
-    """The study's settings, seed, code version and package versions."""
+    """Record the study's settings, seed, code version and package versions."""
     input:
         rules.gather.output.metrics,
     output:
@@ -64,7 +64,7 @@ rule describe:
 
 
 rule measure_variance:
-    """Noise variance against line integral, in one scan of each data set."""
+    """Measure noise variance against the line integral, in one scan of each data set."""
     input:
         scans=[PLAN.scan(d, c, PLAN.main_acquisition(d)) for d, c in first_cases(PLAN)],
         prepared=[PLAN.case_file(d, c, "prepared.h5") for d, c in first_cases(PLAN)],

@@ -1,4 +1,4 @@
-# These have no outputs, so that they run every time that they are asked for.
+# These rules have no outputs, so that they run whenever they are requested.
 
 
 rule preflight:
@@ -27,7 +27,7 @@ rule partial:
 
 
 rule estimate:
-    """What this study would cost, from the committed times of the sample study."""
+    """Estimate this study's run time from the committed times of the sample study."""
     input:
         costs=REFERENCE / "costs.csv",
     log:

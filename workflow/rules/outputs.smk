@@ -22,7 +22,7 @@ if any(variant.sweep for variant in PLAN.variants.values()):
 if STUDY.convergence.factors:
     PLOTS.append("convergence")
 
-# The tables and plots that are made from a further file of scores.
+# These tables and plots each need one more file of scores, besides SMALL_TABLES.
 FURTHER = dict.fromkeys(["lesions", "transfer", "curves"], "tasks.csv")
 FURTHER["robustness"] = "robustness.csv"
 if EXPERIMENTS:

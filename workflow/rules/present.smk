@@ -6,7 +6,7 @@ wildcard_constraints:
 
 
 rule tabulate:
-    """One table, as CSV, Markdown and LaTeX."""
+    """Write one table as CSV, Markdown, LaTeX and JSON."""
     input:
         small_tables,
         ROOT / "paper/published.csv",
@@ -28,7 +28,7 @@ rule tabulate:
 
 
 rule plot:
-    """One plot of the scores."""
+    """Draw one plot of the scores."""
     input:
         small_tables,
         notebook=notebook("{name}"),
@@ -54,7 +54,7 @@ rule plot:
 
 
 rule draw:
-    """Our counterpart of one of the paper's figures."""
+    """Draw our counterpart of one of the original paper's figures."""
     input:
         lambda w: files_of(EXAMPLES[w.name]),
         notebook=notebook("{name}"),

@@ -15,7 +15,7 @@ rule copy_reference:
 
 
 rule redraw:
-    """The sample study's tables and plots, from its committed scores, with no training."""
+    """Redraw the sample study's tables and plots from its committed scores, with no training."""
     input:
         [REDRAWN / f"tables/{name}.csv" for name in TABLES],
         [
@@ -29,7 +29,7 @@ rule redraw:
 
 
 rule compare:
-    """What differs between this run and the committed scores."""
+    """List the scores that differ between this run and the committed results."""
     input:
         fresh=OUT / "metrics.csv",
         reference=REFERENCE / "metrics.csv",

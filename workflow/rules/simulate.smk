@@ -50,6 +50,6 @@ rule simulate:
 
 
 rule scans:
-    """The test patients' noisy scans, for other software to denoise."""
+    """Make the test patients' noisy scans, for other software to denoise."""
     input:
         list(PLAN.test_scans()),

@@ -2,7 +2,7 @@ from frequencyct.study.probes import CYLINDER, flattened
 
 
 rule prepare_cylinder:
-    """The water phantom with inserts."""
+    """Prepare the water phantom with inserts."""
     output:
         prepared=PLAN.case_file(PLAN.main, CYLINDER, "prepared.h5"),
         reference=PLAN.case_file(PLAN.main, CYLINDER, "reference.h5"),
@@ -49,7 +49,7 @@ rule simulate_condition:
 
 
 rule measure_tasks:
-    """One method's lesion detectability, noise spectra, resolution and HU accuracy."""
+    """Measure one method's lesion detectability, noise spectra, resolution and HU accuracy."""
     input:
         lambda w: flattened(PROBES.task_files(w.variant)),
     output:
@@ -84,7 +84,7 @@ rule gather_tasks:
 
 
 rule measure_robustness:
-    """The chosen methods' scores under a wrong photon count, a bowtie filter and detector blur."""
+    """Score the chosen methods under a wrong photon count, a bowtie filter and detector blur."""
     input:
         lambda w: [
             row[key]
@@ -108,7 +108,7 @@ rule measure_robustness:
 
 
 rule tasks:
-    """Task-based image quality."""
+    """Make the tables and the plot of task-based image quality."""
     input:
         [OUT / f"tables/{name}.csv" for name in ("lesions", "transfer")],
         OUT / "figures/curves.pdf",

@@ -3,7 +3,7 @@ $schema: https://json-schema.org/draft/2020-12/schema
 $defs:
   Ablation:
     additionalProperties: false
-    description: A row of `methods`, with some settings changed.
+    description: An entry of `methods`, run again with some of its settings changed.
     properties:
       of:
         default: frequencyct
@@ -23,7 +23,8 @@ $defs:
         - type: string
         - type: 'null'
         default: null
-        description: The setting that this is a point on the sweep of.
+        description: The name of the setting being swept, if this ablation is one
+          point of a sweep.
         title: Sweep
     required:
     - label
@@ -35,8 +36,8 @@ $defs:
     properties:
       factors:
         default: []
-        description: Every learned method is also run on one slice at these multiples
-          of its steps.
+        description: Every learned method is also run on one slice, with its steps
+          multiplied by each factor.
         items:
           minimum: 2
           type: integer
@@ -66,8 +67,8 @@ $defs:
     properties:
       cameraman_photons:
         default: []
-        description: PARM against Noise2Void on a photograph, at each of these mean
-          counts.
+        description: The mean photon counts per pixel at which to compare PARM with
+          Noise2Void on a photograph.
         items:
           exclusiveMinimum: 0
           type: number
@@ -81,7 +82,11 @@ $defs:
         type: integer
       spectra:
         default: false
-        description: SCoRe's samples against raw ones. It needs `score` under `methods`.
+        description: 'Whether to compare the spectra of SCoRe''s samples and raw diffusion
+          samples.
+
+
+          This needs `score` under `methods`.'
         title: Spectra
         type: boolean
     title: Experiments
@@ -91,8 +96,10 @@ $defs:
     description: Images that other software made from the study's scan files.
     properties:
       folder:
-        description: Laid out like the study's `scans/`, each file holding `/image`
-          in the reference's units.
+        description: 'The folder of images, which is laid out like the study''s `scans/`.
+
+
+          Each file holds `/image`, in the same units as the reference.'
         format: path
         title: Folder
         type: string
@@ -137,7 +144,8 @@ $defs:
         type: string
       patients:
         default: []
-        description: By default, all test patients of the main data set.
+        description: The patients to test the claim on. The default is all test patients
+          of the main data set.
         items:
           type: string
         title: Patients
@@ -151,8 +159,8 @@ $defs:
     type: object
   IdcSeries:
     additionalProperties: false
-    description: Full-dose series with simulated noise or, in `mayo-2020-pairs`, with
-      their low-dose twins.
+    description: Full-dose series with simulated noise or, in `mayo-2020-pairs`, matching
+      low-dose series.
     properties:
       source:
         enum:
@@ -179,20 +187,21 @@ $defs:
           type: object
         - type: 'null'
         default: null
-        description: How many of each split, from the top of the table. By default
-          all.
+        description: The number of patients per split, from the top of the table.
+          By default all are used.
         title: Patients
       slices:
         default: 4
-        description: Of each patient, evenly spread.
+        description: The number of scored slices per patient, spread evenly through
+          the series.
         maximum: 200
         minimum: 1
         title: Slices
         type: integer
       neighbours:
         default: 1
-        description: Unscored slices on either side of each, for the methods that
-          learn from them.
+        description: The number of unscored slices on each side of a scored one, for
+          methods that use them.
         maximum: 8
         minimum: 0
         title: Neighbours
@@ -204,8 +213,8 @@ $defs:
           type: number
         - type: 'null'
         default: null
-        description: 'For `mayo-2020-pairs`: scale the noise between the pair to that
-          of this dose.'
+        description: For `mayo-2020-pairs`, the dose to imitate by scaling the difference
+          within each pair.
         title: Scaled Dose
     required:
     - source
@@ -231,7 +240,10 @@ $defs:
     type: object
   Lodopab:
     additionalProperties: false
-    description: Its slices are shuffled and carry no position, so none has neighbours.
+    description: 'The LoDoPaB-CT data set.
+
+
+      Its slices are shuffled and carry no position, so none has neighbours.'
     properties:
       source:
         const: lodopab
@@ -243,8 +255,8 @@ $defs:
           type: integer
         default:
           test: 10
-        description: How many of each split, from the first. `tune` is its validation
-          part.
+        description: The number of patients per split, from the first. `tune` is LoDoPaB's
+          validation part.
         propertyNames:
           enum:
           - train
@@ -254,7 +266,8 @@ $defs:
         type: object
       slices:
         default: 4
-        description: The first of each patient.
+        description: The number of slices per patient. Each patient's first slices
+          are taken.
         maximum: 200
         minimum: 1
         title: Slices
@@ -318,15 +331,15 @@ $defs:
     type: object
   MethodEntry:
     additionalProperties: false
-    description: A row of the tables.
+    description: One method of the study, which becomes a row of the result tables.
     properties:
       method:
         anyOf:
         - type: string
         - type: 'null'
         default: null
-        description: A built-in method or `module:Class`. By default, the entry's
-          own name.
+        description: The name of a built-in method, or `module:Class`. The default
+          is the entry's own name.
         title: Method
       label:
         anyOf:
@@ -350,22 +363,26 @@ $defs:
           type: string
         - type: 'null'
         default: null
-        description: By default, the study's.
+        description: The training budget of this method. The default is the study's
+          budget.
         title: Budget
       settings:
         additionalProperties: true
         default: {}
-        description: These override the tuned settings and the budget.
+        description: Settings of the method, which override the tuned settings and
+          those of the budget.
         title: Settings
         type: object
       tune_each_dose:
         default: false
-        description: For a filter whose strength does not follow the noise by itself.
+        description: Whether to tune at every dose, for a filter whose strength does
+          not adapt to the noise.
         title: Tune Each Dose
         type: boolean
       longer:
         default: true
-        description: Whether it also runs at the `convergence` factors.
+        description: Whether the method also runs with its steps multiplied by each
+          of `convergence.factors`.
         title: Longer
         type: boolean
       datasets:
@@ -376,13 +393,15 @@ $defs:
           type: array
         - type: 'null'
         default: null
-        description: By default, all of them.
+        description: The data sets that the method runs on. By default it runs on
+          all of them.
         title: Datasets
     title: MethodEntry
     type: object
   Network:
     additionalProperties: false
-    description: Where downloads come from, and how patient they are.
+    description: The hosts that downloads come from, and the limits on connections,
+      retries and waiting.
     properties:
       idc_url:
         default: https://idc-open-data.s3.amazonaws.com
@@ -401,7 +420,7 @@ $defs:
         type: string
       connections:
         default: 8
-        description: Of one download job.
+        description: The number of simultaneous connections per download job.
         maximum: 64
         minimum: 1
         title: Connections
@@ -428,7 +447,11 @@ $defs:
     type: object
   OwnFiles:
     additionalProperties: false
-    description: One scan a row. Paths are relative to the table.
+    description: 'A data set of the user''s own scans, with one scan per row of a
+      table.
+
+
+      The paths in the table are relative to the table''s folder.'
     properties:
       source:
         const: files
@@ -439,7 +462,10 @@ $defs:
         title: Table
         type: string
       noise:
-        description: '`simulated` from full-dose images, `supplied` in low-dose images,
+        description: 'Where the noise comes from.
+
+
+          It is `simulated` from full-dose images, `supplied` in low-dose images,
           or `measured`.'
         enum:
         - simulated
@@ -454,7 +480,8 @@ $defs:
           type: number
         - type: 'null'
         default: null
-        description: Of supplied or measured scans, as a fraction of the full dose.
+        description: The dose of supplied or measured scans, as a fraction of the
+          full dose.
         title: Dose
       slices:
         default: 4
@@ -470,7 +497,8 @@ $defs:
         type: integer
       pseudonym:
         default: case
-        description: Patients are called case-01, case-02... in the order of the table.
+        description: 'The prefix of pseudonyms: patients are called case-01, case-02...
+          in the table''s order.'
         pattern: ^[A-Za-z][A-Za-z0-9_]{0,29}$
         title: Pseudonym
         type: string
@@ -497,7 +525,8 @@ $defs:
       splits:
         default:
         - test
-        description: One phantom for each, every one a tenth smaller than the last.
+        description: The split of each phantom. Each phantom is a tenth smaller than
+          the one before it.
         items:
           enum:
           - train
@@ -512,12 +541,15 @@ $defs:
     type: object
   Probe:
     additionalProperties: false
-    description: Extra scans of a few cases, for a few methods.
+    description: An extra evaluation, which simulates more scans of a few cases for
+      a few methods.
     properties:
       methods:
         default: []
-        description: Rows of `methods`, besides `fbp`. With any, the results are part
-          of the paper.
+        description: 'The entries of `methods` to evaluate besides `fbp`.
+
+
+          If any are listed, the results become part of the paper.'
         items:
           pattern: ^[A-Za-z0-9][A-Za-z0-9_.-]{0,79}$
           type: string
@@ -525,7 +557,8 @@ $defs:
         type: array
       cases:
         default: []
-        description: Test cases of the main data set. By default, the first three.
+        description: The test cases of the main data set to use. The default is the
+          first three.
         items:
           pattern: ^[A-Za-z0-9][A-Za-z0-9_.-]{0,79}$
           type: string
@@ -616,7 +649,7 @@ $defs:
     type: object
   Regions:
     additionalProperties: false
-    description: Where SNR, CNR and the noise power spectrum are measured.
+    description: The regions in which SNR, CNR and the noise power spectrum are measured.
     properties:
       signal:
         $ref: '#/$defs/Region'
@@ -632,8 +665,10 @@ $defs:
     properties:
       threads:
         default: 1
-        description: Of one fitting job. Many one-thread jobs finish sooner than a
-          few wide ones.
+        description: 'The number of threads per fitting job.
+
+
+          Many one-thread jobs finish sooner than a few jobs with many threads.'
         minimum: 1
         title: Threads
         type: integer
@@ -644,8 +679,13 @@ $defs:
         type: integer
       train_minutes:
         default: 10
-        description: These four are what a job first asks a scheduler for. Each retry
-          doubles them.
+        description: 'The run time that a training job first requests from a scheduler.
+
+
+          Each retry doubles it. The same holds for `train_mem_mb`, `denoise_minutes`
+          and
+
+          `denoise_mem_mb`.'
         minimum: 1
         title: Train Minutes
         type: integer
@@ -673,8 +713,8 @@ $defs:
         type: integer
       device:
         default: auto
-        description: Of the jobs that fit a network. `auto` uses this machine's GPUs
-          if it has any.
+        description: The device for jobs that fit a network. `auto` uses this machine's
+          GPUs if it has any.
         enum:
         - auto
         - cpu
@@ -685,7 +725,8 @@ $defs:
     type: object
   SliceTable:
     additionalProperties: false
-    description: Full-dose slices, one a row. The study simulates their noise.
+    description: Full-dose slices, one per row of a table. The study simulates their
+      noise.
     properties:
       source:
         const: table
@@ -705,8 +746,8 @@ $defs:
             type: string
           - type: 'null'
         default: {}
-        description: Patients whose role in this study is not the table's. Null leaves
-          one out.
+        description: The split to use for a patient in place of the table's role.
+          Null leaves a patient out.
         title: Roles
         type: object
     required:
@@ -716,12 +757,15 @@ $defs:
     type: object
   Tasks:
     additionalProperties: false
-    description: Lesion detectability, noise spectra, resolution and HU accuracy.
+    description: The evaluation of lesion detectability, noise spectra, resolution
+      and HU accuracy.
     properties:
       methods:
         default: []
-        description: Rows of `methods`, besides `fbp`. With any, the results are part
-          of the paper.
+        description: 'The entries of `methods` to evaluate besides `fbp`.
+
+
+          If any are listed, the results become part of the paper.'
         items:
           pattern: ^[A-Za-z0-9][A-Za-z0-9_.-]{0,79}$
           type: string
@@ -729,7 +773,8 @@ $defs:
         type: array
       cases:
         default: []
-        description: Test cases of the main data set. By default, the first three.
+        description: The test cases of the main data set to use. The default is the
+          first three.
         items:
           pattern: ^[A-Za-z0-9][A-Za-z0-9_.-]{0,79}$
           type: string
@@ -742,7 +787,8 @@ $defs:
           contrast_hu: -15.0
       draws:
         default: 3
-        description: Of each case, in each of two layouts of lesions.
+        description: The number of noise draws per case, for each of the two layouts
+          of lesions.
         maximum: 100
         minimum: 2
         title: Draws
@@ -770,13 +816,13 @@ $defs:
           type: string
         - type: 'null'
         default: config/tuned.yaml
-        description: The settings that tuning chose. Null leaves every method at its
-          defaults.
+        description: The file of settings that tuning chose. Null leaves every method
+          at its defaults.
         title: File
       cases:
         default: []
-        description: Of the main data set. By default, the first two of its `tune`
-          split.
+        description: The cases to tune on. The default is the first two of the main
+          data set's `tune` split.
         items:
           pattern: ^[A-Za-z0-9][A-Za-z0-9_.-]{0,79}$
           type: string
@@ -791,7 +837,11 @@ $defs:
     type: object
   TwoDetect:
     additionalProperties: false
-    description: The reference is the FBP of mode 2. Neighbouring slices are not fetched.
+    description: 'The 2DeteCT data set.
+
+
+      The reference is the FBP of the high-dose scan (mode 2). Neighbouring slices
+      are not fetched.'
     properties:
       source:
         const: 2detect
@@ -823,8 +873,10 @@ $defs:
         type: integer
       binning:
         default: 2
-        description: Detector cells summed into a channel. The authors use 2, for
-          an image of 1024² pixels.
+        description: 'The number of detector cells summed into one channel.
+
+
+          The data set''s authors use 2, which gives an image of 1024² pixels.'
         enum:
         - 2
         - 4
@@ -833,7 +885,8 @@ $defs:
         type: integer
       view_step:
         default: 1
-        description: Keep one view in so many.
+        description: 'The step between the views that are kept: 1 keeps them all,
+          2 every second one, and so on.'
         enum:
         - 1
         - 2
@@ -877,7 +930,7 @@ properties:
     title: Data Folder
   cache:
     default: ~/.cache/frequencyct
-    description: Downloads, shared by all studies.
+    description: The folder for downloads, which all studies share.
     format: path
     title: Cache
     type: string
@@ -892,7 +945,7 @@ properties:
       backoff_s: 1.0
       timeout_s: 60.0
   study:
-    description: Its results go to `results/STUDY`.
+    description: The study's name. Its results go to `results/STUDY`.
     pattern: ^[A-Za-z0-9][A-Za-z0-9_.-]{0,79}$
     title: Study
     type: string
@@ -932,14 +985,14 @@ properties:
     type: number
   draws:
     default: 1
-    description: Noise draws of every simulated scan.
+    description: The number of independent noise draws of every simulated scan.
     maximum: 1000
     minimum: 1
     title: Draws
     type: integer
   datasets:
-    description: 'The first is the main one: tuning, ablations and the verdicts use
-      it.'
+    description: The data sets, by name. The first is the main one, for tuning, ablations
+      and verdicts.
     minProperties: 1
     patternProperties:
       ^[A-Za-z0-9][A-Za-z0-9_.-]{0,79}$:
@@ -984,7 +1037,7 @@ properties:
       type: object
     - type: string
     default: {}
-    description: Or the path of a file that holds them.
+    description: The ablations, by name, or the path of a YAML file that holds them.
     title: Ablations
   external:
     default: {}
@@ -1038,8 +1091,10 @@ properties:
       - $ref: '#/$defs/Regions'
       - type: 'null'
     default: {}
-    description: By `DATASET` or `DATASET/CASE`. Without any, two flat squares are
-      found in the image.
+    description: 'The regions to measure noise in, keyed by `DATASET` or `DATASET/CASE`.
+
+
+      Where none are given, two flat squares are found in the image automatically.'
     title: Regions
     type: object
   keep_scans:
@@ -1061,7 +1116,8 @@ properties:
       device: auto
   tolerance_db:
     default: 0.3
-    description: For the `compare` target.
+    description: The largest difference in PSNR from the committed results that `compare`
+      accepts.
     exclusiveMinimum: 0
     title: Tolerance Db
     type: number

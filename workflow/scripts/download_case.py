@@ -10,6 +10,6 @@ dataset, case = planned(study.datasets, study)[Path(snakemake.output.receipt)]
 try:
     dataset.download(case, study)
 except InputError as error:
-    # What to fetch by hand belongs on the screen, not only in a log.
+    # The error says what to fetch by hand, so it is shown on the screen as well as logged.
     Path(snakemake.log[0]).write_text(f"{error}\n")
     sys.exit(f"Error: {error}")

@@ -1,1 +1,1 @@
-"""All that serves only the Snakemake workflow. No other package imports this one."""
+"""The code that only the Snakemake workflow uses. No other package imports this one."""

@@ -22,11 +22,14 @@ from frequencyct.study.datasets.kinds import AnyDataset
 Name = Annotated[str, Field(pattern=f"^{NAME}$")]
 Dose = Annotated[float, Field(gt=0, le=1)]
 Label = Annotated[str, Field(pattern=r"^\w[^\n\r]{0,59}$")]
-"""It starts with a letter or a digit, so that no spreadsheet takes it for a formula."""
+"""A name shown in tables.
+
+It starts with a letter or a digit, so that no spreadsheet takes it for a formula.
+"""
 
 
 def read_yaml(path: Path) -> Any:
-    """Unlike Snakemake's reader, this one refuses a key that is given twice."""
+    """Read a YAML file. Unlike Snakemake's reader, this refuses a key that is given twice."""
     try:
         return YAML(typ="safe", pure=True).load(path.read_bytes())
     except (OSError, YAMLError) as error:
@@ -44,22 +47,22 @@ def _not_zero(contrast: float) -> float:
 
 
 class MethodEntry(Strict):
-    """A row of the tables."""
+    """One method of the study, which becomes a row of the result tables."""
 
     method: str | None = None
-    """A built-in method or `module:Class`. By default, the entry's own name."""
+    """The name of a built-in method, or `module:Class`. The default is the entry's own name."""
     label: Label | None = None
     doses: Literal["main", "all"] = "main"
     budget: Budget | None = None
-    """By default, the study's."""
+    """The training budget of this method. The default is the study's budget."""
     settings: dict[str, Any] = {}
-    """These override the tuned settings and the budget."""
+    """Settings of the method, which override the tuned settings and those of the budget."""
     tune_each_dose: bool = False
-    """For a filter whose strength does not follow the noise by itself."""
+    """Whether to tune at every dose, for a filter whose strength does not adapt to the noise."""
     longer: bool = True
-    """Whether it also runs at the `convergence` factors."""
+    """Whether the method also runs with its steps multiplied by each of `convergence.factors`."""
     datasets: tuple[Name, ...] | None = None
-    """By default, all of them."""
+    """The data sets that the method runs on. By default it runs on all of them."""
 
 
 _Entry = Annotated[
@@ -69,20 +72,23 @@ _Entry = Annotated[
 
 
 class Ablation(Strict):
-    """A row of `methods`, with some settings changed."""
+    """An entry of `methods`, run again with some of its settings changed."""
 
     of: Name = "frequencyct"
     label: Label
     settings: dict[str, Any]
     sweep: str | None = None
-    """The setting that this is a point on the sweep of."""
+    """The name of the setting being swept, if this ablation is one point of a sweep."""
 
 
 class External(Strict):
     """Images that other software made from the study's scan files."""
 
     folder: Path
-    """Laid out like the study's `scans/`, each file holding `/image` in the reference's units."""
+    """The folder of images, which is laid out like the study's `scans/`.
+
+    Each file holds `/image`, in the same units as the reference.
+    """
     label: Label | None = None
     doses: Literal["main", "all"] = "main"
 
@@ -95,24 +101,30 @@ class Hypothesis(Strict):
     first: Name
     second: Name
     patients: tuple[str, ...] = ()
-    """By default, all test patients of the main data set."""
+    """The patients to test the claim on. The default is all test patients of the main data set."""
 
 
 class Experiments(Strict):
     cameraman_photons: tuple[PositiveFloat, ...] = ()
-    """PARM against Noise2Void on a photograph, at each of these mean counts."""
+    """The mean photon counts per pixel at which to compare PARM with Noise2Void on a photograph."""
     cameraman_draws: int = Field(default=3, ge=1, le=100)
     spectra: bool = False
-    """SCoRe's samples against raw ones. It needs `score` under `methods`."""
+    """Whether to compare the spectra of SCoRe's samples and raw diffusion samples.
+
+    This needs `score` under `methods`.
+    """
 
 
 class Probe(Strict):
-    """Extra scans of a few cases, for a few methods."""
+    """An extra evaluation, which simulates more scans of a few cases for a few methods."""
 
     methods: tuple[Name, ...] = ()
-    """Rows of `methods`, besides `fbp`. With any, the results are part of the paper."""
+    """The entries of `methods` to evaluate besides `fbp`.
+
+    If any are listed, the results become part of the paper.
+    """
     cases: tuple[Name, ...] = ()
-    """Test cases of the main data set. By default, the first three."""
+    """The test cases of the main data set to use. The default is the first three."""
 
 
 class Lesion(Strict):
@@ -121,27 +133,27 @@ class Lesion(Strict):
 
 
 class Tasks(Probe):
-    """Lesion detectability, noise spectra, resolution and HU accuracy."""
+    """The evaluation of lesion detectability, noise spectra, resolution and HU accuracy."""
 
     lesion: Lesion = Lesion()
     draws: int = Field(default=3, ge=2, le=100)
-    """Of each case, in each of two layouts of lesions."""
+    """The number of noise draws per case, for each of the two layouts of lesions."""
     phantom_draws: int = Field(default=6, ge=2, le=100)
     phantom_pixels: int = Field(default=512, ge=64, le=2048)
 
 
 class Convergence(Strict):
     factors: tuple[Annotated[int, Field(ge=2)], ...] = ()
-    """Every learned method is also run on one slice at these multiples of its steps."""
+    """Every learned method is also run on one slice, with its steps multiplied by each factor."""
     zero_step: bool = False
     """Whether every learned method is also run untrained."""
 
 
 class Tuning(Strict):
     file: Path | None = Path("config/tuned.yaml")
-    """The settings that tuning chose. Null leaves every method at its defaults."""
+    """The file of settings that tuning chose. Null leaves every method at its defaults."""
     cases: tuple[Name, ...] = ()
-    """Of the main data set. By default, the first two of its `tune` split."""
+    """The cases to tune on. The default is the first two of the main data set's `tune` split."""
     trials: int = Field(default=5, ge=1)
 
 
@@ -154,7 +166,7 @@ class Region(Strict):
 
 
 class Regions(Strict):
-    """Where SNR, CNR and the noise power spectrum are measured."""
+    """The regions in which SNR, CNR and the noise power spectrum are measured."""
 
     signal: Region
     background: Region
@@ -162,39 +174,46 @@ class Regions(Strict):
 
 class Resources(Strict):
     threads: int = Field(default=1, ge=1)
-    """Of one fitting job. Many one-thread jobs finish sooner than a few wide ones."""
+    """The number of threads per fitting job.
+
+    Many one-thread jobs finish sooner than a few jobs with many threads.
+    """
     jobs_per_gpu: int = Field(default=1, ge=1)
     train_minutes: int = Field(default=10, ge=1)
-    """These four are what a job first asks a scheduler for. Each retry doubles them."""
+    """The run time that a training job first requests from a scheduler.
+
+    Each retry doubles it. The same holds for `train_mem_mb`, `denoise_minutes` and
+    `denoise_mem_mb`.
+    """
     train_mem_mb: int = Field(default=1500, ge=1)
     denoise_minutes: int = Field(default=10, ge=1)
     denoise_mem_mb: int = Field(default=1500, ge=1)
     longest_minutes: int = Field(default=1440, ge=1)
     """The longest allocation to ask a scheduler for, whatever the retries and grouping."""
     device: Literal["auto", "cpu", "cuda"] = "auto"
-    """Of the jobs that fit a network. `auto` uses this machine's GPUs if it has any."""
+    """The device for jobs that fit a network. `auto` uses this machine's GPUs if it has any."""
 
 
 class Study(Site):
     """A frequencyct study."""
 
     study: Name
-    """Its results go to `results/STUDY`."""
+    """The study's name. Its results go to `results/STUDY`."""
     results: Path = Path("results")
     seed: int = 0
     budget: Budget = "quick"
     doses: tuple[Dose, ...] = (0.25, 0.1, 0.05, 0.025)
     main_dose: Dose = 0.1
     draws: int = Field(default=1, ge=1, le=1000)
-    """Noise draws of every simulated scan."""
+    """The number of independent noise draws of every simulated scan."""
     datasets: dict[Name, AnyDataset] = Field(min_length=1)
-    """The first is the main one: tuning, ablations and the verdicts use it."""
+    """The data sets, by name. The first is the main one, for tuning, ablations and verdicts."""
     methods: dict[Name, _Entry]
     ablations: Annotated[
         dict[Name, Ablation],
         BeforeValidator(_inline, json_schema_input_type=dict[Name, Ablation] | str),
     ] = {}
-    """Or the path of a file that holds them."""
+    """The ablations, by name, or the path of a YAML file that holds them."""
     external: dict[Name, External] = {}
     hypotheses: tuple[Hypothesis, ...] = ()
     experiments: Experiments = Experiments()
@@ -203,12 +222,15 @@ class Study(Site):
     convergence: Convergence = Convergence()
     tuning: Tuning = Tuning()
     regions: dict[str, Regions | None] = {}
-    """By `DATASET` or `DATASET/CASE`. Without any, two flat squares are found in the image."""
+    """The regions to measure noise in, keyed by `DATASET` or `DATASET/CASE`.
+
+    Where none are given, two flat squares are found in the image automatically.
+    """
     keep_scans: bool = True
     """Whether the noisy sinograms stay on disk once every method has used them."""
     resources: Resources = Resources()
     tolerance_db: PositiveFloat = 0.3
-    """For the `compare` target."""
+    """The largest difference in PSNR from the committed results that `compare` accepts."""
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -242,7 +264,7 @@ class Study(Site):
 
 
 def load_study(config: Mapping[str, Any]) -> Study:
-    """The config, checked. The error names every key that is wrong."""
+    """Validate a config and return it as a `Study`. An error names every key that is wrong."""
     try:
         return Study.model_validate(config)
     except ValidationError as error:

@@ -1,4 +1,7 @@
-"""Which variant runs on which acquisition of which case, and where each file lives."""
+"""The plan of a study: which variant runs on which scan, and where each file lives.
+
+An acquisition names one noisy scan of a case, usually by its dose and noise draw.
+"""
 
 from collections.abc import Iterator
 from dataclasses import asdict
@@ -14,12 +17,18 @@ from frequencyct.study.datasets.public import Public
 from frequencyct.study.variants import Variant, study_variants
 
 GIVEN = "given"
-"""The acquisition of a data set that brings its own noise."""
+"""The name of the only acquisition of a data set whose scans are already noisy."""
 CONDITION = "+"
-"""In an acquisition's name, it precedes what sets the scan apart. Such scans have the main dose."""
+"""The separator before a special condition in an acquisition's name, as in `draw0+blur`.
+
+Scans under such a condition are simulated at the main dose.
+"""
 TRAINING_SET = "_train"
 LABELLED_SET = "_labelled"
-"""What models fitted on other patients are filed under. No case can have these names."""
+"""The names that replace a case's name in the paths of models fitted on several cases.
+
+No case can have either name.
+"""
 
 
 class Acquisition(NamedTuple):
@@ -28,7 +37,7 @@ class Acquisition(NamedTuple):
 
 
 class Comparison(NamedTuple):
-    """One variant on one acquisition of a data set: what one job scores."""
+    """One variant on one acquisition of a data set, which is the unit that one job scores."""
 
     dataset: str
     acquisition: str
@@ -69,7 +78,10 @@ class Plan:
                 raise InputError(f"regions: {dataset} has no test case named {case!r}")
 
     def _check_splits(self) -> None:
-        """Public identifiers are shared between sets, such as Mayo's images and its pairs."""
+        """Refuse a patient of the public data sets who is in two splits.
+
+        Such data sets can share patients, as Mayo's full-dose images and its image pairs do.
+        """
         splits: dict[str, Split] = {}
         for name, cases in self.cases.items():
             for case in cases.values() if isinstance(self.study.datasets[name], Public) else ():
@@ -102,7 +114,7 @@ class Plan:
 
     @cached_property
     def comparisons(self) -> dict[Comparison, list[str]]:
-        """The cases of every comparison, tuning trials included."""
+        """The names of the cases in each comparison, including the comparisons of tuning trials."""
         everything = {}
         for name, variant in self.variants.items():
             for dataset in self.cases if variant.kind == "method" else [self.main]:
@@ -141,14 +153,16 @@ class Plan:
         return list(self.study.tuning.cases) or allowed[:2]
 
     def scored(self, trials: bool = False) -> list[Comparison]:
-        """The study's comparisons, or else those of tuning."""
+        """Return the study's comparisons, or those of the tuning trials if `trials` is true."""
         kinds = {name: variant.kind for name, variant in self.variants.items()}
         return [c for c in self.comparisons if (kinds.get(c.variant) == "trial") == trials]
 
     def model_group(self, dataset: str, case: str, variant: str) -> str | None:
-        """What a variant's shared model is fitted on.
+        """Return the group of cases that a variant's shared model is fitted on.
 
-        Without training patients, a data-set method learns from the noisy scans that it denoises.
+        The group is `LABELLED_SET`, `TRAINING_SET` or the case itself. It is None for a method that
+        treats each slice separately. If there are no training patients, a method that trains on a
+        data set learns from the noisy scans that it denoises.
         """
         chosen = self.variants[variant]
         regime = chosen.method.regime
@@ -161,7 +175,7 @@ class Plan:
 
     def group_cases(self, dataset: str, group: str) -> list[str]:
         if group == LABELLED_SET:
-            # The patient of the first tuning case stays out, to validate on.
+            # The patient of the first tuning case is held out for validation.
             known, tune = self.cases[dataset], self.split(dataset, "tune")
             held_out = [
                 known[name].patient
@@ -175,7 +189,10 @@ class Plan:
         return [group]
 
     def denoiser(self, dataset: str, case: str, acquisition: str, variant: str) -> dict[str, Any]:
-        """All that decides a fit besides its data and code. `case` may be a model's group."""
+        """Return everything that determines a fit, apart from its data and code.
+
+        `case` is either a case's name or a group from `model_group`.
+        """
         chosen = self.variants[variant]
         dose = self.dose(dataset, self.group_cases(dataset, case)[0], acquisition)
         return {
@@ -186,7 +203,7 @@ class Plan:
         }
 
     def labels(self, comparison: Comparison) -> list[dict[str, Any]]:
-        """The columns that identify each case's rows in metrics.csv."""
+        """Return the values of the columns that identify each case's rows in metrics.csv."""
         dataset, acquisition, name = comparison
         variant = self.variants.get(name)
         return [
@@ -210,7 +227,7 @@ class Plan:
         return given.model_dump() if given else None
 
     def case_key(self, dataset: str, case: str) -> int:
-        """A digest of all that decides a prepared case besides its files and code."""
+        """Return a digest of what determines a prepared case, apart from its files and code."""
         settings = self.study.datasets[dataset].model_dump_json()
         return derive_seed(self.cases[dataset][case], settings, self.study.protocol, simulator())
 
@@ -221,7 +238,11 @@ class Plan:
         return self.folder / "scans" / dataset / case / f"{acquisition}.h5"
 
     def model(self, dataset: str, group: str, acquisition: str, variant: str) -> Path:
-        """What was learned from other patients is not learned again under each condition."""
+        """Return the path of a trained model.
+
+        A model learned from other patients is not trained again for each special condition: those
+        conditions use the model of the main acquisition.
+        """
         if CONDITION in acquisition and group in (TRAINING_SET, LABELLED_SET):
             acquisition = self.main_acquisition(dataset)
         return self.folder / "models" / dataset / group / acquisition / f"{variant}.pt"

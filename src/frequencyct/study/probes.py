@@ -1,4 +1,4 @@
-"""Which extra scans the `tasks` and `robustness` targets take, and which images they read."""
+"""The extra scans that the `tasks` and `robustness` targets need, and the images they read."""
 
 from typing import Any
 
@@ -8,7 +8,7 @@ from frequencyct.study.plan import CONDITION, Comparison, Plan
 from frequencyct.study.report.task_tables import FLAWS, TOLD
 
 CYLINDER = "_cylinder"
-"""What the water phantom is filed under. No case can have this name."""
+"""The name that the water phantom has in paths, in place of a case's. No case can have it."""
 _LAYOUTS = ("lesions0", "lesions1")
 _USUAL_CASES = 3
 
@@ -37,7 +37,7 @@ class Probes:
                 )
 
     def methods(self, probe: Probe) -> list[str]:
-        """FBP comes first, since every other is compared with it."""
+        """Return the methods to evaluate. FBP comes first, as the others are compared with it."""
         usual = [name for name in ("frequencyct", "dual-domain") if name in self.plan.study.methods]
         names = dict.fromkeys(["fbp", *(probe.methods or usual)])
         return [name for name in names if name not in self.plan.skipped]
@@ -52,7 +52,11 @@ class Probes:
         return 3 if any(variant.method.needs_neighbours for variant in variants) else 1
 
     def recipe(self, case: str, acquisition: str) -> dict[str, Any]:
-        """A flawed scan has the plain one's seed, so a wrong photon count has the same noise."""
+        """Return the condition, lesion, noise model and seed with which to simulate a scan.
+
+        A scan with a flaw uses the seed of the ordinary scan, so that telling a method the wrong
+        photon count leaves the noise itself unchanged.
+        """
         plan, condition = self.plan, acquisition.partition(CONDITION)[2]
         if not plan.simulated(plan.main):
             raise InputError(f"the first data set, {plan.main}, must be a simulated one")
@@ -123,7 +127,7 @@ class Probes:
 
 
 def flattened(files: Any) -> list[str]:
-    """Every path in nested lists and dictionaries."""
+    """Return every path in nested lists and dictionaries, as one flat list."""
     if isinstance(files, str):
         return [files]
     return [

@@ -1,4 +1,4 @@
-"""Variants: every method, with settings and a budget, that a study runs."""
+"""The variants that a study runs. A variant is a method with particular settings and a budget."""
 
 import math
 from collections.abc import Iterator, Mapping
@@ -22,16 +22,16 @@ class Variant:
     name: str
     kind: Kind
     row: str
-    """The entry of `methods` that it is, or derives from."""
+    """The name of the entry of `methods` that this variant is, or is derived from."""
     spec: str
-    """What `find_method` takes."""
+    """The name of a built-in method, or `module:Class`, as `find_method` takes it."""
     label: str
     budget: Budget
     overrides: Mapping[str, Any]
     tuned: Tuned
     all_doses: bool = False
     factor: int = 1
-    """Multiplies its steps."""
+    """The factor by which the number of training steps is multiplied."""
     sweep: str | None = None
 
     @cached_property
@@ -40,13 +40,13 @@ class Variant:
 
     @cached_property
     def digest(self) -> str:
-        """A digest of the code that runs it, and of any files that its settings name."""
+        """A digest of the code that runs this variant, and of any files that its settings name."""
         code = code_digest("frequencyct.study.stages.fitting", self.method.__module__)
         settings = without_paths(self.method.configure(self.budget, self.overrides))
         return f"{derive_seed(code, settings):x}"
 
     def settings(self, dose: float) -> dict[str, Any]:
-        """In full, with those tuned at the nearest dose."""
+        """Return the complete settings for a dose, using those tuned at the nearest dose."""
         nearest = min(self.tuned, key=lambda tuned: abs(math.log(tuned / dose)), default=None)
         tuned = None if nearest is None else self.tuned[nearest]
         settings = self.method.configure(self.budget, self.overrides, tuned).model_dump(mode="json")
@@ -91,7 +91,10 @@ def _derived(main: Variant, study: Study) -> Iterator[Variant]:
 
 
 def study_variants(study: Study) -> dict[str, Variant]:
-    """By name. An unknown method or setting fails here, before any job starts."""
+    """Return the study's variants by name.
+
+    An unknown method or setting fails here, before any job starts.
+    """
     tuned, variants = read_tuned(study), {}
     for name, entry in study.methods.items():
         spec = entry.method or name

@@ -1,4 +1,4 @@
-"""What a study needs to know of a data set."""
+"""The interface through which a study uses a data set."""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
@@ -12,7 +12,7 @@ from frequencyct.pipeline.simulate import Protocol, noise_free_scan, reference_i
 from frequencyct.scan import Scan
 
 NAME = r"[A-Za-z0-9][A-Za-z0-9_.-]{0,79}"
-"""What may become part of a path: names of studies, data sets, cases and variants."""
+"""The pattern for names of studies, data sets, cases and variants, which become parts of paths."""
 
 Split = Literal["train", "tune", "test"]
 NoiseOrigin = Literal["simulated", "supplied", "measured"]
@@ -28,13 +28,13 @@ BaseUrl = Annotated[str, Field(pattern=r"^https?://\S+$"), AfterValidator(lambda
 
 
 class Network(Strict):
-    """Where downloads come from, and how patient they are."""
+    """The hosts that downloads come from, and the limits on connections, retries and waiting."""
 
     idc_url: BaseUrl = "https://idc-open-data.s3.amazonaws.com"
     zenodo_url: BaseUrl = "https://zenodo.org"
     aapm_url: BaseUrl = "https://aapm.app.box.com"
     connections: int = Field(default=8, ge=1, le=64)
-    """Of one download job."""
+    """The number of simultaneous connections per download job."""
     retries: int = Field(default=8, ge=0, le=100)
     backoff_s: float = Field(default=1.0, ge=0)
     """The first wait for a busy host. It doubles with each retry, up to two minutes."""
@@ -48,38 +48,38 @@ class Site(Strict):
     data_folder: Path | None = None
     """A folder that already holds the files of a `table` data set, instead of downloading them."""
     cache: Path = Field(Path("~/.cache/frequencyct"))
-    """Downloads, shared by all studies."""
+    """The folder for downloads, which all studies share."""
     network: Network = Network()
 
 
 @dataclass(frozen=True)
 class Case:
-    """Some slices of one series of one patient: what one job works on."""
+    """Some slices of one series of one patient, which are the unit that one job works on."""
 
     name: str
-    """Unique in its data set, and matching `NAME`."""
+    """The case's name, which is unique in its data set and matches `NAME`."""
     patient: str
-    """A public identifier or a pseudonym: it is printed in tables."""
+    """The patient's public identifier or a pseudonym, since it is printed in tables."""
     split: Split = "test"
     neighbours: bool = False
     """Whether the slices adjacent to the scored ones come with them."""
     dose: float | None = None
-    """Of a supplied or measured scan, where it is known."""
+    """The dose of a supplied or measured scan as a fraction of the full dose, if it is known."""
     spec: dict[str, Any] = field(default_factory=dict, hash=False)
     """Whatever else `prepare` needs, as JSON values. Changing it reruns the case."""
 
 
 class Prepared(NamedTuple):
     scan: Scan
-    """Noise-free where the study simulates the noise, and otherwise the noisy scan itself."""
+    """The noise-free scan if the study simulates the noise, and otherwise the noisy scan."""
     reference: Array | None
-    """For every slice of the scan, on its grid and in its units (`Scan.in_units`)."""
+    """The reference image of every slice, on the scan's grid and in its units (`Scan.in_units`)."""
     scored: tuple[int, ...]
-    """Those of `scan.numbers` that are denoised and scored. The rest are their neighbours."""
+    """The slices, out of `scan.numbers`, that are denoised and scored. The rest are neighbours."""
     field_of_view: tuple[int, int] | None = None
-    """Rows and columns of the centred part that is scored, where the grid pads the reference."""
+    """The (rows, columns) of the central part that is scored, if the grid pads the reference."""
     window_hu: tuple[float, float] | None = None
-    """The centre and width of the display window in its DICOM header."""
+    """The centre and width of the display window in the images' DICOM header."""
 
 
 class Credit(NamedTuple):
@@ -89,7 +89,11 @@ class Credit(NamedTuple):
 
 
 class Dataset(Strict, ABC):
-    """An entry under `datasets:` in a config. All but `prepare` works offline, and quickly."""
+    """An entry under `datasets:` in a config.
+
+    Listing its cases, inputs and credits is quick and works offline. `prepare` may be slow and may
+    need the network.
+    """
 
     @abstractmethod
     def cases(self, site: Site) -> list[Case]: ...
@@ -99,27 +103,27 @@ class Dataset(Strict, ABC):
 
     @abstractmethod
     def credits(self) -> list[Credit]:
-        """The licences and citations that the paper prints."""
+        """Return the licences and citations that the paper prints."""
 
     def noise_origin(self) -> NoiseOrigin:
         return "simulated"
 
     def scored_slices(self, case: Case) -> int:
-        """At most how many slices of a case are scored, for estimates."""
+        """Return the most slices of a case that can be scored, for estimating a study's cost."""
         return getattr(self, "slices", 1)
 
     def inputs(self, case: Case, site: Site) -> list[Path]:
-        """The files that `prepare` reads: the user's own, or what the download rule makes."""
+        """Return the files that `prepare` reads: the user's own, or the download rule's outputs."""
         return []
 
     def missing(self, site: Site) -> str | None:
-        """Why the study must go on without this data set, if it must."""
+        """Return the reason why the study must go on without this data set, or None."""
         return None
 
 
 def from_full_dose(
     hu: Array, pixel_mm: float, site: Site, numbers: tuple[int, ...], scored: tuple[int, ...]
 ) -> Prepared:
-    """A case whose noise the study simulates, from images (slice, row, column)."""
+    """Prepare a case whose noise the study simulates, from HU images (slice, row, column)."""
     reference = reference_image(hu)
     return Prepared(noise_free_scan(reference, pixel_mm, site.protocol, numbers), reference, scored)

@@ -1,4 +1,4 @@
-"""The kinds of cell that the tables of data sets share."""
+"""The column types and checks that the data sets' tables share."""
 
 import re
 from collections.abc import Iterable
@@ -42,7 +42,7 @@ Uuid = Annotated[
 
 
 def require_one(table: Path, kind: str, column: str, rows: Iterable[tuple[int, str, str]]) -> None:
-    """Of (line, key, value) rows, those with one key must have one value."""
+    """Check that all (line, key, value) rows with the same key have the same value."""
     seen: dict[str, tuple[int, str]] = {}
     for line, key, value in rows:
         first_line, first = seen.setdefault(key.casefold(), (line, value))
@@ -54,7 +54,7 @@ def require_one(table: Path, kind: str, column: str, rows: Iterable[tuple[int, s
 
 
 def require_unique(table: Path, kind: str, rows: Iterable[tuple[int, str]]) -> None:
-    """No two (line, key) rows may have one key."""
+    """Check that no two (line, key) rows have the same key."""
     seen: dict[str, int] = {}
     for line, key in rows:
         if (first := seen.setdefault(key.casefold(), line)) != line:

@@ -1,4 +1,4 @@
-"""A whole study's downloads: which there are, how large they are, and the ones that may fail."""
+"""Listing a study's downloads, estimating their size, and trying the optional ones."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -12,7 +12,7 @@ Datasets = Mapping[str, Dataset]
 
 
 def planned(datasets: Datasets, site: Site) -> dict[Path, tuple[Public, Case]]:
-    """Every receipt that the study needs, and the case that it stands for."""
+    """Map each download receipt that the study needs to its data set and case."""
     return {
         receipt: (dataset, case)
         for dataset in datasets.values()
@@ -23,7 +23,7 @@ def planned(datasets: Datasets, site: Site) -> dict[Path, tuple[Public, Case]]:
 
 
 def try_missing(datasets: Datasets, site: Site) -> str:
-    """Try to download the sets that the study can do without, and say how that went."""
+    """Try to download the data sets that the study can do without, and report the outcome."""
     lines = []
     for name, dataset in datasets.items():
         if isinstance(dataset, Public) and dataset.missing(site):
@@ -38,7 +38,7 @@ def try_missing(datasets: Datasets, site: Site) -> str:
 
 
 def size_report(datasets: Datasets, site: Site) -> str:
-    """Estimated from the pins, without a network."""
+    """Return a table of download and storage sizes, estimated offline from the pinned cases."""
     from tabulate import tabulate
 
     rows, notes = [], []

@@ -16,10 +16,10 @@ from frequencyct.study.datasets.selection import Patients, Slices
 
 RECORD = 3384092
 MU_MAX_PER_M = 81.35858
-"""The files hold attenuation, and line integrals, divided by this."""
+"""The constant by which the files' attenuation values and line integrals were divided."""
 PIXELS, VIEWS, CHANNELS, PHOTONS = 362, 1000, 513, 4096
 _WIDTH_MM = 260.0
-_GRID = 512  # Its inscribed circle, all that FBP fills, holds the corners of the image.
+_GRID = 512  # FBP fills only the grid's inscribed circle, which must hold the image's corners.
 _PER_FILE = 128
 _SAMPLE_BYTES = 4 * (VIEWS * CHANNELS + PIXELS**2)
 _PACKED_SAMPLE_BYTES = 1_290_000
@@ -39,9 +39,10 @@ _PARTS: dict[Split, _Part] = {
 
 
 def geometry() -> Geometry:
-    """ODL's geometry, for images transposed back to the orientation of their DICOM files.
+    """Return the data set's ODL geometry, for images transposed back to their DICOM orientation.
 
-    ODL indexes an image (x, y). Transposed, its y runs downwards, which negates the angles.
+    ODL indexes an image as (x, y). In the transposed image y runs downwards, which negates the
+    angles.
     """
     angles = tuple((-(np.arange(VIEWS) + 0.5) * 180 / VIEWS).tolist())
     pitch = _WIDTH_MM * math.sqrt(2) / CHANNELS
@@ -49,13 +50,16 @@ def geometry() -> Geometry:
 
 
 class Lodopab(public.Public):
-    """Its slices are shuffled and carry no position, so none has neighbours."""
+    """The LoDoPaB-CT data set.
+
+    Its slices are shuffled and carry no position, so none has neighbours.
+    """
 
     source: Literal["lodopab"]
     patients: Patients = Field({"test": 10})
-    """How many of each split, from the first. `tune` is its validation part."""
+    """The number of patients per split, from the first. `tune` is LoDoPaB's validation part."""
     slices: Slices = 4
-    """The first of each patient."""
+    """The number of slices per patient. Each patient's first slices are taken."""
 
     def noise_origin(self) -> NoiseOrigin:
         return "supplied"
@@ -76,7 +80,10 @@ class Lodopab(public.Public):
         return cases
 
     def size(self, cases: list[Case], site: Site) -> public.Size:
-        """Samples come 128 to a file. This counts a file a patient, or all that there are."""
+        """Estimate the sizes, given that each file holds 128 samples.
+
+        The estimate counts one file per patient, up to the number of samples in the split.
+        """
         samples = sum(
             min(_PER_FILE * sum(case.split == split for case in cases), part.samples)
             for split, part in _PARTS.items()
@@ -85,7 +92,7 @@ class Lodopab(public.Public):
         return public.Size(samples * _PACKED_SAMPLE_BYTES, samples * _SAMPLE_BYTES, prepared)
 
     def fetch(self, case: Case, site: Site) -> tuple[list[int], list[Path], list[Path]]:
-        """The patient's samples, and for each its file of observations and of ground truths."""
+        """Return the patient's samples, and each sample's observation and ground-truth files."""
         from frequencyct.study.datasets.download.zenodo import Record
 
         record = Record(public.client(site), site.network.zenodo_url, RECORD, public.cache(site))
@@ -111,7 +118,7 @@ class Lodopab(public.Public):
         sinogram = _read(observations, samples, (VIEWS, CHANNELS)) * MU_MAX_PER_M
         truth = _read(truths, samples, (PIXELS, PIXELS)).transpose(0, 2, 1) * MU_MAX_PER_M / 1000
         reference = np.pad(truth, [(0, 0)] + [((_GRID - PIXELS) // 2,) * 2] * 2)
-        # Even numbers, so that no two samples pass for adjacent slices.
+        # The slice numbers are all even, so that no two samples are taken for adjacent slices.
         numbers = tuple(2 * sample for sample in samples)
         scan = Scan(sinogram, geometry(), NoiseModel(PHOTONS, 0), mu_water=None, numbers=numbers)
         return Prepared(scan, reference, numbers, (PIXELS, PIXELS))

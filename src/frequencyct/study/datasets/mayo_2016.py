@@ -61,7 +61,10 @@ class Mayo2016(public.Public):
         ]
 
     def missing(self, site: Site) -> str | None:
-        """Its link is undocumented, so a study never depends on it answering."""
+        """Return why the data set is left out, unless it is downloaded or an archive is given.
+
+        Its download link is undocumented, so a study never depends on that link working.
+        """
         if self._copy(site).exists():
             return None
         if all(self._mark(case, site).exists() for case in self.cases(site)):
@@ -83,7 +86,7 @@ class Mayo2016(public.Public):
         return public.Size(download, slices * public.SLICE_BYTES, prepared)
 
     def fetch(self, case: Case, site: Site) -> Chosen:
-        # Such as L067_FD_3_1.CT.0002.0001.2015.12.22.(...).IMA: the fourth field counts slices.
+        # In a name like L067_FD_3_1.CT.0002.0001.2015.12.22.(...).IMA, field four numbers slices.
         archive, start = self._open(site), f"{case.patient}_FD_3_".upper()
         named = {PurePosixPath(name).name.upper(): name for name in archive.names}
         names = [named[n] for n in sorted(named) if n.startswith(start) and n.endswith(".IMA")]
@@ -108,7 +111,10 @@ class Mayo2016(public.Public):
         return prepared._replace(window_hu=header_window(files[0]))
 
     def _mark(self, case: Case, site: Site) -> Path:
-        """Unlike the receipt, it stays while the workflow repeats a download job."""
+        """Return the path of the file that marks a case as downloaded.
+
+        Unlike the receipt, this file stays in place while the workflow repeats a download job.
+        """
         return self.receipt(case, site).with_suffix(".fetched")
 
     def _copy(self, site: Site) -> Path:

@@ -38,7 +38,7 @@ if TYPE_CHECKING:
 
 
 class ScanRow(BaseModel):
-    # A misspelt column would be silently lost, since all but one may be left out.
+    # Unknown columns are refused: only `path` is required, so a misspelt one would go unnoticed.
     model_config = ConfigDict(extra="forbid", hide_input_in_errors=True)
 
     path: Path
@@ -55,18 +55,24 @@ class ScanRow(BaseModel):
 
 
 class OwnFiles(Dataset):
-    """One scan a row. Paths are relative to the table."""
+    """A data set of the user's own scans, with one scan per row of a table.
+
+    The paths in the table are relative to the table's folder.
+    """
 
     source: Literal["files"]
     table: Path
     noise: NoiseOrigin
-    """`simulated` from full-dose images, `supplied` in low-dose images, or `measured`."""
+    """Where the noise comes from.
+
+    It is `simulated` from full-dose images, `supplied` in low-dose images, or `measured`.
+    """
     dose: float | None = Field(None, gt=0, le=1)
-    """Of supplied or measured scans, as a fraction of the full dose."""
+    """The dose of supplied or measured scans, as a fraction of the full dose."""
     slices: Slices = 4
     neighbours: Neighbours = 0
     pseudonym: str = Field("case", pattern=r"^[A-Za-z][A-Za-z0-9_]{0,29}$")
-    """Patients are called case-01, case-02... in the order of the table."""
+    """The prefix of pseudonyms: patients are called case-01, case-02... in the table's order."""
 
     def noise_origin(self) -> NoiseOrigin:
         return self.noise
@@ -105,7 +111,8 @@ class OwnFiles(Dataset):
                 return self._from_projections(source, row, numbers, scored)
             originals = source.volume.originals(numbers)
             if self.noise == "simulated":
-                # The grid covers the corners, and the detector grows with it at the same pitch.
+                # The grid is enlarged to cover the image's corners, and the detector gains
+                # channels in proportion, at the same pitch.
                 grid = embed(mark_padding(*originals))
                 channels = round(site.protocol.channels * grid.shape[-1] / max(source.shape))
                 protocol = site.protocol.model_copy(update={"channels": channels})
@@ -158,7 +165,7 @@ class OwnFiles(Dataset):
         return rows
 
     def _stamp(self, line: int) -> str:
-        """Changes when the row or one of its files does, and gives away neither."""
+        """Return a digest that changes with the row or any of its files, and reveals neither."""
         from frequencyct.io.projections.geometry_file import read_setup
 
         row, facts = self._rows[line], []
@@ -189,7 +196,7 @@ def _files(path: Path) -> Iterator[Path]:
 
 
 def _redact(message: str, row: ScanRow) -> str:
-    """Put the name of a column in place of every path that it leads to."""
+    """Replace each of the row's paths in a message with the name of the column it came from."""
     words: dict[str, str] = {}
     for column, path in reversed(row.paths().items()):
         inside = list(path.rglob("*")) if path.is_dir() else []

@@ -1,4 +1,4 @@
-"""Cases whose noise comes with their images."""
+"""Preparing cases from low-dose images, which already contain their noise."""
 
 from frequencyct.physics.embedding import embed
 from frequencyct.physics.geometry import Array
@@ -22,8 +22,9 @@ def from_low_dose(
 
 
 def scale_dose(low: Array, full: Array, dose: float, wanted: float) -> Array:
-    """Images at the wanted dose: added noise has a variance in proportion to 1 / dose - 1.
+    """Return images at the `wanted` dose, by scaling the difference between `low` and `full`.
 
-    This is how SSWL-IDN makes 5% images from quarter-dose ones.
+    The variance of the added noise is proportional to 1 / dose - 1. This is how SSWL-IDN makes 5%
+    images from quarter-dose ones.
     """
     return full + ((1 / wanted - 1) / (1 / dose - 1)) ** 0.5 * (low - full)

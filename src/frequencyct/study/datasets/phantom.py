@@ -23,7 +23,7 @@ class Phantom(Dataset):
     source: Literal["phantom"]
     pixels: int = Field(512, ge=32, le=2048)
     splits: tuple[Split, ...] = ("test",)
-    """One phantom for each, every one a tenth smaller than the last."""
+    """The split of each phantom. Each phantom is a tenth smaller than the one before it."""
 
     def cases(self, site: Site) -> list[Case]:
         return [

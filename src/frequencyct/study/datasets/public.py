@@ -14,35 +14,41 @@ if TYPE_CHECKING:
     from frequencyct.study.datasets.download.transport import Client
 
 SLICE_BYTES = 530_000
-"""An uncompressed DICOM slice of 512² pixels."""
+"""The size of an uncompressed DICOM slice of 512² pixels."""
 HEADER_BYTES = 10_000
-"""The part of it that is read to index its series."""
+"""The number of bytes read from each DICOM file to index its series."""
 IDC_CREDIT = Credit("NCI Imaging Data Commons", "as each collection", "doi:10.1148/rg.230180")
 
 
 class Size(NamedTuple):
-    """Estimates, in bytes."""
+    """The estimated sizes of a data set, in bytes."""
 
     download: int
     cache: int
     prepared: int
-    """Of the sinograms and references, once, before any noise is simulated."""
+    """The size of one copy of the sinograms and references, before any noise is simulated."""
 
 
 class Public(Dataset):
-    """`prepare` calls `fetch` again, so a file damaged in the cache is replaced, never used."""
+    """A data set that is downloaded.
+
+    `prepare` calls `fetch` again, so a file that was damaged in the cache is replaced, never used.
+    """
 
     source: str
 
     @abstractmethod
     def fetch(self, case: Case, site: Site) -> object:
-        """Put the case's files into the cache. If they are there and sound, no host is asked."""
+        """Put the case's files into the cache. No host is contacted if they are there intact."""
 
     @abstractmethod
     def size(self, cases: list[Case], site: Site) -> Size: ...
 
     def receipt(self, case: Case, site: Site) -> Path:
-        """The file that says that the case is in the cache. Studies that share a case share it."""
+        """Return the path of the receipt, the file which records that a case is in the cache.
+
+        Studies that use the same case share its receipt.
+        """
         key = derive_seed(case.patient, json.dumps(case.spec, sort_keys=True))
         return receipts(site) / f"{self.source}-{case.name}-{key:016x}.json"
 
@@ -77,5 +83,5 @@ def idc_series(site: Site, uuid: str, count: int | None = None) -> "Series":
 
 
 def prepared_bytes(site: Site) -> int:
-    """Of one 512² slice."""
+    """Return the size of the sinogram and reference of one prepared slice of 512² pixels."""
     return 4 * (site.protocol.views * site.protocol.channels + 512**2)

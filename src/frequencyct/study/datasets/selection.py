@@ -1,4 +1,4 @@
-"""Which patients of a set, and which slices of a patient, a study takes."""
+"""Choosing the patients of a data set, and the slices of each patient, that a study uses."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -28,7 +28,10 @@ PinT = TypeVar("PinT", bound=Pin)
 
 
 def read_pins(table: Path, model: type[PinT], patients: Patients | None) -> dict[int, PinT]:
-    """By line: every row, or as many from the top as `patients` asks for in each split."""
+    """Read a table of pinned patients, and return its rows by line number.
+
+    If `patients` is given, only that many rows of each split are kept, from the top of the table.
+    """
     rows = read_table(table, model)
     columns.require_unique(table, "patient", ((line, row.patient) for line, row in rows.items()))
     if patients is None:
@@ -46,7 +49,10 @@ def read_pins(table: Path, model: type[PinT], patients: Patients | None) -> dict
 
 
 def choose_slices(count: int, slices: int, neighbours: int = 0) -> tuple[list[int], list[int]]:
-    """The middles of `slices` equal parts of a series, and those with their neighbours."""
+    """Return the indices of the slices to score, and of those together with their neighbours.
+
+    The series of `count` slices is cut into `slices` equal parts, and the middle of each is scored.
+    """
     parts = min(slices, count)
     scored = [(2 * part + 1) * count // (2 * parts) for part in range(parts)]
     near = {index + step for index in scored for step in range(-neighbours, neighbours + 1)}
@@ -54,7 +60,7 @@ def choose_slices(count: int, slices: int, neighbours: int = 0) -> tuple[list[in
 
 
 class Chosen(NamedTuple):
-    """One file a slice, with the numbers that `Prepared` needs."""
+    """The chosen slices' files, one per slice, and the slice numbers that `Prepared` needs."""
 
     files: list[Path]
     numbers: tuple[int, ...]
@@ -62,7 +68,7 @@ class Chosen(NamedTuple):
 
 
 def read_slices(files: Sequence[Path]) -> tuple[Array, float]:
-    """HU (slice, row, column) in the order given, and the pixel size."""
+    """Return the images in HU as (slice, row, column), in the order given, and the pixel size."""
     from frequencyct.io.images.formats import open_images
 
     volumes = [open_images(file) for file in files]
@@ -76,7 +82,7 @@ def read_slices(files: Sequence[Path]) -> tuple[Array, float]:
 
 
 def header_window(file: Path) -> tuple[float, float] | None:
-    """The centre and width of a DICOM file's first display window, if it has a usable one."""
+    """Return the centre and width of a DICOM file's first display window, if it is usable."""
     from pydicom import dcmread
 
     header = dcmread(file, stop_before_pixels=True, force=True)

@@ -63,18 +63,18 @@ class PairPin(SeriesPin):
 
 
 class IdcSeries(public.Public):
-    """Full-dose series with simulated noise or, in `mayo-2020-pairs`, with their low-dose twins."""
+    """Full-dose series with simulated noise or, in `mayo-2020-pairs`, matching low-dose series."""
 
     source: Literal["lidc-idri", "mayo-2020", "mayo-2020-pairs", "ctspine1k"]
     table: Path
     patients: Patients | None = None
-    """How many of each split, from the top of the table. By default all."""
+    """The number of patients per split, from the top of the table. By default all are used."""
     slices: Slices = 4
-    """Of each patient, evenly spread."""
+    """The number of scored slices per patient, spread evenly through the series."""
     neighbours: Neighbours = 1
-    """Unscored slices on either side of each, for the methods that learn from them."""
+    """The number of unscored slices on each side of a scored one, for methods that use them."""
     scaled_dose: float | None = Field(None, gt=0, le=1)
-    """For `mayo-2020-pairs`: scale the noise between the pair to that of this dose."""
+    """For `mayo-2020-pairs`, the dose to imitate by scaling the difference within each pair."""
 
     def noise_origin(self) -> NoiseOrigin:
         return "supplied" if self.source == "mayo-2020-pairs" else "simulated"
@@ -113,7 +113,7 @@ class IdcSeries(public.Public):
         return public.Size(files + headers, files, slices * each)
 
     def fetch(self, case: Case, site: Site) -> tuple[Chosen, list[Path]]:
-        """The full-dose slices, and any low-dose slices at the same positions."""
+        """Fetch the full-dose slices, and any low-dose slices at the same positions."""
         series, uids, z = self._open(case, site)
         steps = np.diff(z)
         gaps = steps > 1.5 * np.median(steps) if len(steps) else steps
@@ -150,7 +150,10 @@ class IdcSeries(public.Public):
     def _open(
         self, case: Case, site: Site, prefix: str = ""
     ) -> tuple["Series", list[str], list[float]]:
-        """A series, and the UIDs and positions of its axial slices in order, one a position."""
+        """Return a series, and the UIDs and z positions of its axial slices in order of position.
+
+        Where several slices share a position, only one is kept.
+        """
         uid, uuid = case.spec[f"{prefix}series_uid"], case.spec[f"{prefix}idc_series_uuid"]
         series = public.idc_series(site, uuid, case.spec["instances"])
         instances = sorted(series.instances, key=lambda instance: instance.uid)

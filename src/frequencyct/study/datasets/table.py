@@ -28,12 +28,12 @@ class SliceRow(BaseModel):
 
 
 class SliceTable(public.Public):
-    """Full-dose slices, one a row. The study simulates their noise."""
+    """Full-dose slices, one per row of a table. The study simulates their noise."""
 
     source: Literal["table"]
     table: Path
     roles: dict[str, Split | None] = {}
-    """Patients whose role in this study is not the table's. Null leaves one out."""
+    """The split to use for a patient in place of the table's role. Null leaves a patient out."""
 
     def cases(self, site: Site) -> list[Case]:
         if site.data_folder and not site.data_folder.expanduser().is_dir():
@@ -116,7 +116,10 @@ class SliceTable(public.Public):
         return [row for _, row in rows]
 
     def _likely_files(self, case: Case, folder: Path) -> list[Path]:
-        """Where the `file` column points, if the folder is at any level of those paths."""
+        """Return the case's files that exist where the table's `file` column says they are.
+
+        `folder` may correspond to any level of the paths in that column.
+        """
         wanted, found = set(_uids(case)), []
         for row in self._rows:
             if row.sop_instance_uid in wanted:
@@ -126,7 +129,10 @@ class SliceTable(public.Public):
         return sorted(found)
 
     def _find(self, case: Case, folder: Path) -> list[Path]:
-        """Files are known by their UIDs. The whole folder is searched only if it must be."""
+        """Find the case's files in a folder by their SOP instance UIDs.
+
+        The whole folder is searched only if the table's `file` column does not lead to them all.
+        """
         from frequencyct.study.datasets.download.instances import identify_file, instances_under
 
         likely = ((identify_file(path), path) for path in self._likely_files(case, folder))

@@ -1,4 +1,4 @@
-"""2DeteCT: each slice really measured at a low dose (mode 1) and a high one (mode 2)."""
+"""2DeteCT, in which each slice was measured at a low dose (mode 1) and a high one (mode 2)."""
 
 from pathlib import Path
 from typing import Literal
@@ -14,32 +14,38 @@ from frequencyct.study.datasets.base import Case, Credit, NoiseOrigin, Prepared,
 from frequencyct.study.datasets.selection import Patients, Pin, Slices, choose_slices, read_pins
 
 RECORDS = (8014758, 8014766, 8014787, 8014829, 8014874)
-"""On Zenodo, a thousand slices each."""
+"""The numbers of the data set's Zenodo records, each of which holds a thousand slices."""
 VIEWS, CELLS = 3600, 1912
 _CELL_MM, _SOURCE_AXIS_MM, _SOURCE_DETECTOR_MM = 0.0748, 431.019989, 529.000488
 _LAST_OF_FIRST_DETECTOR = 2830
 _FILES = ("sinogram", "dark", "flat1", "flat2")
-_DOSE = 3 / 90  # The tube's power in the two modes, in watts.
+_DOSE = 3 / 90  # The tube's power is 3 W in mode 1 and 90 W in mode 2.
 
 
 class SamplePin(Pin):
-    """A physical sample stands for a patient."""
+    """The range of slices of one physical sample, which the study treats as a patient."""
 
     first_slice: int = Field(ge=1, le=5000)
     last_slice: int = Field(ge=1, le=5000)
 
 
 class TwoDetect(public.Public):
-    """The reference is the FBP of mode 2. Neighbouring slices are not fetched."""
+    """The 2DeteCT data set.
+
+    The reference is the FBP of the high-dose scan (mode 2). Neighbouring slices are not fetched.
+    """
 
     source: Literal["2detect"]
     table: Path
     patients: Patients | None = None
     slices: Slices = 2
     binning: Literal[2, 4, 8] = 2
-    """Detector cells summed into a channel. The authors use 2, for an image of 1024² pixels."""
+    """The number of detector cells summed into one channel.
+
+    The data set's authors use 2, which gives an image of 1024² pixels.
+    """
     view_step: Literal[1, 2, 3, 4, 5, 6, 10, 15, 30] = 1
-    """Keep one view in so many."""
+    """The step between the views that are kept: 1 keeps them all, 2 every second one, and so on."""
 
     def noise_origin(self) -> NoiseOrigin:
         return "measured"
@@ -69,7 +75,7 @@ class TwoDetect(public.Public):
         return public.Size(files, files, prepared)
 
     def fetch(self, case: Case, site: Site) -> list[list[Path]]:
-        """For each slice, the four files of mode 1 and then those of mode 2."""
+        """Return, for each slice, the four files of mode 1 and then the four of mode 2."""
         from frequencyct.study.datasets.download.zenodo import Record
 
         client, found = public.client(site), []
@@ -92,8 +98,12 @@ class TwoDetect(public.Public):
         return Prepared(scan, projector(geometry).fbp(high), numbers)
 
     def _geometry(self, number: int) -> Geometry:
-        """The authors resample the first detector's data by two cells. Moving the axis does the
-        same, and leaves the noise of neighbouring channels independent."""
+        """Return the fan-beam geometry of the slice with this number.
+
+        The authors shift the first detector's data by two cells, by resampling. Offsetting the
+        centre of rotation has the same effect, and leaves the noise of neighbouring channels
+        independent.
+        """
         pixels = 2048 // self.binning
         field_mm = CELLS * _CELL_MM * _SOURCE_AXIS_MM / _SOURCE_DETECTOR_MM
         return Geometry(

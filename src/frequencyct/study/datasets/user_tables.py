@@ -1,4 +1,4 @@
-"""Tables that people edit, read into checked rows however a spreadsheet saved them."""
+"""Reading and checking tables that people edit, in whichever way a spreadsheet saved them."""
 
 import csv
 import io
@@ -18,7 +18,10 @@ _Lines = list[tuple[int, list[str]]]
 
 
 def read_table(path: Path, model: type[RowT]) -> dict[int, RowT]:
-    """Rows by line. The model's fields name the columns, and it may forbid any others."""
+    """Return a table's validated rows, by line number.
+
+    The fields of `model` name the columns, and the model may forbid any other column.
+    """
     required = [name for name, field in model.model_fields.items() if field.is_required()]
     try:
         if path.stat().st_size > MAX_BYTES:
@@ -51,7 +54,7 @@ def read_table(path: Path, model: type[RowT]) -> dict[int, RowT]:
 
 
 def _find_header(path: Path, text: str, required: list[str]) -> tuple[list[str], _Lines]:
-    """The first line that names the required columns, and the rows after it."""
+    """Return the first line that names the required columns, and the rows after it."""
     absent = required
     for separator in _SEPARATORS:
         reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)

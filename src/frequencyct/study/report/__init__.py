@@ -1,1 +1,1 @@
-"""From a study's scores to its tables, verdicts, figures and paper."""
+"""Turning a study's scores into its tables, verdicts, figures and paper."""

@@ -12,7 +12,7 @@ from frequencyct.study.report.results import Results
 Verdict = Literal["reproduced", "not reproduced", "undecided"]
 
 MARGIN_DB = 0.2
-"""A difference must exceed this to count: it is about what a change of seed can do."""
+"""The margin that a difference in PSNR must exceed. A change of seed can cause about this much."""
 ALPHA = 0.05
 SLOPE_TOLERANCE, LEAST_CORRELATION = 0.15, 0.95
 
@@ -28,11 +28,14 @@ class Claim(NamedTuple):
     verdict: Verdict
     reason: str
     difference: Difference | None = None
-    """FrequencyCT's PSNR less its rival's, with p against the margin, after Holm's correction."""
+    """FrequencyCT's PSNR minus its rival's.
+
+    Its p-value is for a test against the margin, after Holm's correction.
+    """
 
 
 def headroom(results: Results, name: str) -> float:
-    """The most that longer training added to a method's PSNR, or NaN where that is unknown."""
+    """Return the most that longer training added to a method's PSNR, or NaN if that is unknown."""
     variant = results.study["variants"][name]
     if not variant["learned"] or variant["budget"] == "published":
         return 0.0
@@ -44,7 +47,7 @@ def headroom(results: Results, name: str) -> float:
 def decide(
     difference: Difference, rival_headroom: float, own_headroom: float
 ) -> tuple[Verdict, str]:
-    """Whether FrequencyCT leads by more than the margin, and why one may say so."""
+    """Return the verdict on whether FrequencyCT leads by more than the margin, and the reason."""
     if difference.patients < 2:
         return "undecided", "one patient" if difference.patients else "not run"
     if not difference.p < ALPHA:
@@ -75,7 +78,7 @@ def _variance_claim(results: Results) -> Claim:
 
 
 def claims(results: Results) -> list[Claim]:
-    """On the main data set, at the main dose."""
+    """Return the verdict on each claim. Methods are compared on the main data set and dose."""
     rivals: list[tuple[str, str, float]] = [("Gains over FBP", "fbp", 0.0)]
     for name, variant in results.variants().items():
         if variant["role"] == "baseline":

@@ -1,4 +1,4 @@
-"""A fresh run against the committed results."""
+"""Comparing a fresh run with the committed results."""
 
 from pathlib import Path
 
@@ -12,7 +12,7 @@ SSIM_PER_DB = 1 / 30
 
 
 def differences(fresh: Path, reference: Path, tolerance_db: float) -> pd.DataFrame:
-    """The rows that differ by more than the tolerance, or that only one of the two has."""
+    """Return the rows that differ by more than the tolerance, or are in only one of the files."""
     ours, theirs = (read_scores(path)[[*_KEY, "psnr", "ssim"]] for path in (fresh, reference))
     both = ours.merge(theirs, "outer", _KEY, suffixes=("", "_reference"), indicator="problem")
     limits = {"psnr": tolerance_db, "ssim": tolerance_db * SSIM_PER_DB}

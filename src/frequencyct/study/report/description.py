@@ -1,4 +1,4 @@
-"""What the tables and the paper say of a study besides its scores: study.json."""
+"""The contents of study.json: what the tables and the paper say of a study besides its scores."""
 
 from typing import Any
 
@@ -20,7 +20,7 @@ def _variant(plan: Plan, variant: Variant) -> dict[str, Any]:
         "label": variant.label,
         "summary": (method.__doc__ or "").strip().partition("\n")[0],
         "citation": method.citation,
-        # A second row of a method is not one of the paper's baselines.
+        # A method that is listed under another name is not one of the paper's baselines.
         "role": method.role if variant.row == method.name else "peer",
         "domain": method(method.configure(settings=settings)).domain,
         "regime": regime,

@@ -1,4 +1,4 @@
-"""What a study will cost, from the times that another study measured."""
+"""Estimating a study's run time from the times that another study measured."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -12,7 +12,10 @@ from frequencyct.study.report.tables import Table
 
 
 def _work(settings: Mapping[str, Any], whole: int) -> float:
-    """Roughly in proportion to a fit's arithmetic. `whole` is the side of the data."""
+    """Return a number that is roughly proportional to the arithmetic in one fit.
+
+    `whole` is the side of the image or sinogram in pixels, which limits the size of a patch.
+    """
     if "steps" not in settings:
         return settings.get("iterations", 1)
     pixels = settings["batch"] * min(settings["patch"], whole) ** 2
@@ -20,7 +23,7 @@ def _work(settings: Mapping[str, Any], whole: int) -> float:
 
 
 def estimate(plan: Plan, measured: Results) -> Table:
-    """Each method's measured seconds, scaled by its work here and summed over the jobs."""
+    """Tabulate each method's measured time, scaled to this study's work and summed over jobs."""
     protocol = plan.study.protocol
     sides = {"sinogram": round((protocol.views * protocol.channels) ** 0.5), "image": 512}
     costs = (

@@ -6,13 +6,13 @@ from frequencyct.study.plan import Comparison, Plan
 
 
 def _shown(plan: Plan, dataset: str) -> list[str]:
-    """The test cases that have regions of their own in the config, or else the first."""
+    """Return the test cases that have their own regions in the config, or else the first one."""
     cases = plan.split(dataset, "test")
     return [case for case in cases if f"{dataset}/{case}" in plan.study.regions] or cases[:1]
 
 
 def first_cases(plan: Plan) -> list[tuple[str, str]]:
-    """One of each data set."""
+    """Return (data set, case) for the first case that the figures show from each data set."""
     return [(dataset, case) for dataset in plan.cases for case in _shown(plan, dataset)[:1]]
 
 
@@ -42,7 +42,7 @@ def _example(plan: Plan, dataset: str, case: str, rows: list[str]) -> dict[str, 
 
 
 def examples(plan: Plan, figure: str) -> list[dict[str, Any]]:
-    """The arguments of `plots.example.Example`, for each page of a figure."""
+    """Return the arguments of `plots.example.Example` for each page of a figure."""
     if figure in ("figure6", "figure7"):
         rows = [*plan.study.methods, *plan.study.external]
         return [_example(plan, d, case, rows) for d in plan.cases for case in _shown(plan, d)]

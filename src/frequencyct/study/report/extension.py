@@ -1,4 +1,4 @@
-"""Our own method against the rest, kept apart from the replication."""
+"""The comparison of our own method with the others, which is kept apart from the replication."""
 
 from typing import Any
 
@@ -16,7 +16,7 @@ def ours(results: Results) -> str | None:
 
 
 def _leads(results: Results, metrics: pd.DataFrame) -> dict[str, pd.Series]:
-    """By patient, over each rival that ran, the strongest first."""
+    """Return our method's lead in PSNR per patient over each rival that ran, strongest first."""
     own = ours(results) or ""
     leads = {name: paired(metrics, own, name) for name in results.variants() if name != own}
     return dict(sorted(((k, v) for k, v in leads.items() if len(v)), key=lambda kv: kv[1].mean()))

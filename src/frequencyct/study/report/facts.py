@@ -18,7 +18,7 @@ from frequencyct.study.report.results import Results
 
 
 def _leads(results: Results, metrics: pd.DataFrame, kind: str) -> dict[str, dict[str, Any]]:
-    """Each variant's mean PSNR less FrequencyCT's, best first."""
+    """Return each variant's mean PSNR minus FrequencyCT's, with the best variant first."""
     variants = {
         k: v
         for k, v in results.variants(kind).items()

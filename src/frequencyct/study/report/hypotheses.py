@@ -11,7 +11,7 @@ from frequencyct.study.report.tables import Table, conditions, difference_cells,
 
 
 def _differences(results: Results) -> Iterator[tuple[str, str, str, pd.Series]]:
-    """Each claim's system, its wording, what it counts, and the paired differences."""
+    """Yield each claim's system, wording, unit (such as patients) and paired differences."""
     for claim in results.study["hypotheses"]:
         leads = paired(results.at_main_dose(), claim["first"], claim["second"])
         kept = leads[leads.index.isin(claim["patients"] or leads.index)]

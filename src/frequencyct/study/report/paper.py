@@ -16,9 +16,10 @@ from frequencyct.study.report.results import Results
 def typeset(
     sources: Sequence[Path], pages: Mapping[str, int], hypotheses: Sequence[Path], pdf: Path
 ) -> None:
-    """`pages` names the study's figures and their lengths. Typst reads only beside the PDF.
+    """Compile the paper to `pdf`. Typst can read only files under the PDF's folder.
 
-    `hypotheses` is the table of the related systems' claims, if there is one.
+    `pages` maps each of the study's figures to its number of pages. `hypotheses` holds the path of
+    the table of the related systems' claims, or is empty if there is none.
     """
     folder = pdf.parent
     values = {"facts": json.dumps(facts(Results(folder))), "pages": json.dumps(pages)}

@@ -12,7 +12,7 @@ from frequencyct.study.stages.measure import score_case
 
 
 def existing_rows(plan: Plan) -> Iterator[dict[str, Any]]:
-    """The scores of every image on disk, and a row marked `missing` for every other case."""
+    """Yield the scores of every image on disk, and a row marked `missing` for every other case."""
     for comparison in plan.scored():
         dataset, acquisition, variant = comparison
         for labels in plan.labels(comparison):
@@ -27,7 +27,7 @@ def existing_rows(plan: Plan) -> Iterator[dict[str, Any]]:
 
 
 def summary(rows: list[dict[str, Any]]) -> Table:
-    """A mean is given only where every case is there."""
+    """Tabulate the rows by data set, dose and variant, with means only where no case is missing."""
     frame = pd.DataFrame(rows).reindex(columns=[*rows[0].keys() | {"psnr", "ssim", "window"}])
     table = []
     for (dataset, dose, variant), group in frame.groupby(

@@ -1,4 +1,4 @@
-"""A study's small tables, from which every table and plot of results is drawn."""
+"""Reading a study's result files, from which every table and plot of results is made."""
 
 import json
 from functools import cached_property
@@ -22,7 +22,10 @@ _TEXT = (
 
 
 def read_scores(path: Path) -> pd.DataFrame:
-    """With names kept as text, so that patient 007 is not 7, and method NA is not missing."""
+    """Read a CSV file of scores.
+
+    Names are kept as text, so that patient 007 does not become 7, nor method NA a missing value.
+    """
     return pd.read_csv(path, dtype=dict.fromkeys(_TEXT, str), keep_default_na=False, na_values=[""])
 
 
@@ -61,6 +64,9 @@ class Results:
         return self.study["variants"][variant]["label"]
 
     def at_main_dose(self, dataset: str | None = None) -> pd.DataFrame:
-        """One data set's metrics, by default the main one's."""
+        """Return one data set's metrics at the main dose. The default is the main data set.
+
+        If the data set's noise is not simulated, all its rows are returned.
+        """
         rows = self.metrics[self.metrics["dataset"] == (dataset or self.study["main"])]
         return rows[(rows["dose"] == self.study["main_dose"]) | (rows["noise"] != "simulated")]

@@ -1,4 +1,4 @@
-"""A table as CSV, Markdown and LaTeX, and as JSON for the paper."""
+"""Saving a table as CSV, Markdown and LaTeX, and as JSON for the paper."""
 
 import json
 import re
@@ -34,7 +34,7 @@ def as_markdown(table: Table) -> str:
 
 
 def as_latex(table: Table) -> str:
-    """It needs the booktabs package."""
+    """Return a table as LaTeX, which needs the booktabs package."""
 
     def escape(text: str) -> str:
         return text.translate(str.maketrans(_LATEX))

@@ -43,7 +43,7 @@ def _of(rows: pd.DataFrame, variant: str) -> pd.DataFrame:
 
 
 def difference_cells(difference: Difference, name: str) -> dict[str, str]:
-    """With one patient there are no columns of statistics."""
+    """Return the cells for a mean difference and, with more than one patient, its interval."""
     cells = {name: number(difference.mean, "+.2f")}
     if difference.patients > 1:
         cells["95% interval"] = f"[{difference.low:+.2f}, {difference.high:+.2f}]"
@@ -57,7 +57,7 @@ def p_cell(value: float) -> dict[str, str]:
 
 
 def conditions(results: Results) -> str:
-    """The data, noise, dose, window and budget of the main comparison."""
+    """Describe the data, noise, dose, window and budget of the main comparison, for a caption."""
     study, rows = results.study, results.at_main_dose()
     patients, windows = rows["patient"].nunique(), rows["window"].dropna().unique()
     noise = study["datasets"][study["main"]]["noise"]
@@ -70,7 +70,7 @@ def conditions(results: Results) -> str:
 
 
 def _identity(variant: dict[str, Any]) -> dict[str, str]:
-    """A dagger marks a method that is given the noise model."""
+    """Return a variant's Method and Budget cells. A dagger marks a method given the noise model."""
     mark = " †" if variant.get("uses_noise_model") else ""
     return {"Method": variant["label"] + mark, "Budget": variant["budget"]}
 
@@ -190,7 +190,10 @@ def verdicts(results: Results) -> Table:
 
 
 def ablations(results: Results, extension: bool = False) -> Table:
-    """Those of the replication, or else those of our extension, with its untrained control."""
+    """Tabulate the ablations of the replication.
+
+    If `extension` is true, tabulate those of our extension instead, with its untrained control.
+    """
     metrics, table = results.at_main_dose(), []
     untrained = {k: v | {"label": "No training"} for k, v in results.variants("zero-step").items()}
     for name, variant in (results.variants("ablation") | (untrained if extension else {})).items():

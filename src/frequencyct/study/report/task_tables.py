@@ -12,7 +12,7 @@ from frequencyct.study.report.results import Results
 from frequencyct.study.report.tables import Table, number, text_table
 
 TOLD = {"half": "Photons × 0.5", "double": "Photons × 2", "estimated": "Photons estimated"}
-"""The conditions that change only what a method is told."""
+"""The conditions that change only the noise model that a method is given, not the sinogram."""
 FLAWS = TOLD | {"bowtie": "Bowtie", "blur": "Detector blur"}
 
 

@@ -1,4 +1,4 @@
-"""From a case to one noisy scan of it."""
+"""Making one noisy scan from a prepared case."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -10,7 +10,10 @@ from frequencyct.pipeline.simulate import add_noise, simulator
 
 
 def acquire(prepared: Path, scan: Path, noise: Mapping[str, Any] | None, seed: int) -> None:
-    """Draw noise from this model. With none, the prepared scan is noisy already."""
+    """Write a scan with noise drawn from the model `noise`.
+
+    If `noise` is None, the prepared scan is already noisy and is written as it is.
+    """
     case = read_scan(prepared)
     if noise is None:
         write_scan(scan, [case], {})

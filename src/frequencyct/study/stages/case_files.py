@@ -15,12 +15,12 @@ from frequencyct.scan import InputError, LabelledScan
 
 
 class Reference(NamedTuple):
-    """What measuring, and supervised training, know of a case's scored slices."""
+    """What scoring and supervised training need to know about a case's scored slices."""
 
     image: Array | None
     numbers: list[int]
     indices: list[int]
-    """Where they are in the scan."""
+    """The positions of the scored slices in the scan, counted from zero."""
     scan_shape: tuple[int, int, int]
     field_of_view: tuple[int, int]
     pixel_mm: float
@@ -29,16 +29,22 @@ class Reference(NamedTuple):
     """Each slice's signal and background squares."""
     window_hu: tuple[float, float] | None = None
     padding: Mask | None = None
-    """Where a scan of images holds padding. A result keeps its value, which is not scored."""
+    """The pixels that are padding, in a scan made from images.
+
+    A result keeps the padding's value in these pixels, and that value is not scored.
+    """
 
     def crop(self, image: Array) -> Array:
-        """The part that is scored, where the grid pads the data."""
+        """Return the central part of an image that is scored, without the grid's padding."""
         (rows, columns), side = self.field_of_view, self.scan_shape[1]
         top, left = (side - rows) // 2, (side - columns) // 2
         return image[..., top : top + rows, left : left + columns]
 
     def squares(self, index: int, given: dict[str, dict[str, float]] | None) -> list[Square]:
-        """Signal and background: the config's, or else those that were found."""
+        """Return a slice's signal and background squares.
+
+        These are the config's squares if `given`, and otherwise those found automatically.
+        """
         if given:
             return [Square(**given[name]) for name in ("signal", "background")]
         return [Square(*square) for square in self.regions[index]]
@@ -66,7 +72,7 @@ def read_labelled(scan: Path, reference: Path) -> LabelledScan:
 
 
 def read_images(path: Path, reference: Reference) -> Array:
-    """The scored slices of a result, which other software may have made from the whole scan."""
+    """Read the scored slices of a result. Other software's results may hold the whole scan."""
     try:
         with h5py.File(path, "r") as file:
             images = file["image"][:].astype(np.float32)

@@ -1,4 +1,4 @@
-"""Scans that differ from the protocol's: with lesions, of a test object, or on a flawed scanner."""
+"""Scans under special conditions: with lesions, of a test object, or on a flawed scanner."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -22,7 +22,10 @@ from frequencyct.study.stages.case_files import read_reference
 
 
 def cylinder(protocol: Protocol, pixels: int, slices: int) -> Prepared:
-    """The water phantom with inserts, projected analytically. Its middle slice is scored."""
+    """Prepare the water phantom with inserts, projected analytically.
+
+    Only its middle slice is scored.
+    """
     geometry, water = protocol.geometry(pixels, TORSO_FIELD_MM / pixels), protocol.mu_water_per_mm
     discs = [disc._replace(attenuation=disc.attenuation * water / MU_WATER) for disc in CYLINDER]
     scan = Scan(
@@ -40,7 +43,11 @@ def sites_of(reference: Path, diameter_mm: float) -> Sites:
 
 
 def under_condition(clean: Scan, condition: str, model: NoiseModel, seed: int) -> Scan:
-    """A noisy scan. The method is told `model`, unless the condition is about what it is told."""
+    """Return a noisy scan, simulated under a condition.
+
+    The scan tells methods that its noise model is `model`, except under the conditions `half`,
+    `double` and `estimated`, which give them a wrong or an estimated one.
+    """
     if flaw := {"bowtie": with_bowtie, "blur": with_blur}.get(condition):
         rng = np.random.default_rng(derive_seed(condition, seed))
         return replace(clean, sinogram=flaw(clean.sinogram, model, rng), noise=model)
@@ -54,7 +61,10 @@ def under_condition(clean: Scan, condition: str, model: NoiseModel, seed: int) -
 def acquire_under(
     *, prepared: Path, reference: Path, scan: Path, recipe: Mapping[str, Any]
 ) -> None:
-    """`recipe` is what `Probes.recipe` gives. Lesions run through every slice of a series."""
+    """Simulate and write a scan as `recipe`, from `Probes.recipe`, describes.
+
+    Any lesions run through every slice of the series.
+    """
     clean = read_scan(prepared)
     if lesion := recipe["lesion"]:
         discs = sites_of(reference, lesion["diameter_mm"]).draw(lesion["layout"])

@@ -1,4 +1,4 @@
-"""The related systems' claims that are not about a denoised CT slice."""
+"""Experiments on those claims of related systems that are not about a denoised CT slice."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -24,15 +24,19 @@ _SAMPLES, _SAMPLING_STEPS = 64, 50
 def cameraman(
     photons: float, draw: int, settings: Mapping[str, Any], device: str
 ) -> dict[str, Any]:
-    """PARM against Noise2Void, at this mean count a pixel. PSNR's peak is the rate's."""
+    """Compare PARM with Noise2Void on the cameraman photograph with Poisson noise.
+
+    `photons` is the mean count per pixel. The peak used for PSNR is the highest noise-free rate.
+    """
     seed = derive_seed("cameraman", photons, draw)
     rate = camera() * (photons / camera().mean())
     counts = np.random.default_rng(seed).poisson(rate).astype(np.float32)
     parm = Parm(ParmSettings(**settings["parm"]), seed, device)
     ours = parm.rate(parm.fit_counts([counts], [np.ones(counts.shape, bool)]), counts)
-    # Noise2Void takes any array as a sinogram. A half turn keeps it from wrapping the rows, and
-    # the added ten makes all of the picture count as object. At these counts the noise is most of
-    # the range, and a background taken off the picture would leak each hidden pixel.
+    # The picture is given to Noise2Void as a sinogram. Angles over 180 degrees keep it from
+    # wrapping the rows around, and adding ten makes the whole picture count as object. It is
+    # scaled by its range: at these counts noise makes up most of the range, and subtracting a
+    # background computed from the picture would leak the value of each hidden pixel.
     side = len(counts)
     frame = Scan(
         counts[None] + 10, Geometry("parallel", even_angles(side, 180), side, 1, side, 1), None
@@ -51,9 +55,11 @@ def cameraman(
 def spectra(
     model: Path, cases: Sequence[tuple[Path, Path]], recipe: Mapping[str, Any], device: str
 ) -> Iterator[dict[str, Any]]:
-    """SCoRe's samples against raw ones, by their distance in dB to each test case's clean spectrum.
+    """Compare SCoRe's samples with raw diffusion samples, yielding one row per test case.
 
-    `cases` are pairs of a scan and its reference, which is put through the model's own scaling.
+    Each is measured by the distance, in dB, from its power spectrum to that of the case's clean
+    image. `cases` are pairs of a scan and its reference. The reference is scaled as the model
+    scales its input.
     """
     method = Score(ScoreSettings(**recipe["settings"]), recipe["seed"], device)
     with seeded(method.seed), torch.no_grad():

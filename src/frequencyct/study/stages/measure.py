@@ -44,7 +44,7 @@ def _costs(path: Path) -> Iterator[dict[str, Any]]:
 def score_case(
     image: Path, reference: Path, labels: Mapping[str, Any], regions: dict[str, Any] | None
 ) -> Iterator[dict[str, Any]]:
-    """A row for each slice."""
+    """Yield one row of labels, metrics and costs per scored slice of a case."""
     known = read_reference(reference)
     images, costs = read_images(image, known), list(_costs(image))
     for index, result in enumerate(images):

@@ -16,7 +16,7 @@ from frequencyct.pipeline.simulate import Protocol, add_noise, noise_free_scan, 
 
 
 def preflight(device: str) -> dict[str, Any]:
-    """Simulate, project and denoise a small phantom. Raises if any result is wrong."""
+    """Simulate, project and denoise a small phantom, and raise an error if a result is wrong."""
     protocol, pixels = Protocol(views=360, channels=184), 128
     geometry = protocol.geometry(pixels, TORSO_FIELD_MM / pixels)
     phantom = draw_ellipses(TORSO, geometry)

@@ -1,4 +1,4 @@
-"""From a data set's files to a case: its scan, and apart from that its reference."""
+"""Writing a prepared case as separate files for its scan and its reference."""
 
 import json
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Measuring a method by what its images are for, and on flawed scanners."""
+"""Measuring a method's task-based image quality, and its robustness to flawed scanners."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -28,7 +28,11 @@ Rows = Iterator[dict[str, Any]]
 
 
 def _read(reference: str, images: Any) -> tuple[Array, Array, float]:
-    """The first scored slice of the reference and of nested lists of results; the pixel size."""
+    """Return the reference image, the result images and the pixel size in mm.
+
+    Only the first scored slice of each file is read. `images` is a path or nested lists of paths,
+    and the nesting gives the leading axes of the array of results.
+    """
     known, paths = read_reference(Path(reference)), np.array(images)
     if known.image is None:
         raise InputError(f"{reference}: this case has no reference image")
@@ -91,7 +95,10 @@ def _cylinder(true: Array, draws: Array, pixel_mm: float) -> Rows:
 
 
 def _bias(patients: Sequence[Mapping[str, str]]) -> Rows:
-    """The mean over the cases, with the lowest and the highest in place of an interval."""
+    """Yield the mean error in soft tissue, in HU, averaged over the cases.
+
+    `low` and `high` are the lowest and highest error of any case, not a confidence interval.
+    """
     errors = []
     for case in patients:
         true, image, _ = _read(case["reference"], case["image"])
@@ -106,7 +113,10 @@ def _bias(patients: Sequence[Mapping[str, str]]) -> Rows:
 
 
 def measure_tasks(variant: str, files: Mapping[str, Any], lesion: Mapping[str, float]) -> Rows:
-    """`files` is what `Probes.task_files` gives. The first case is the anatomical background."""
+    """Yield one method's rows of tasks.csv, given the `files` from `Probes.task_files`.
+
+    Noise on an anatomical background is measured in the first of the cases with lesions.
+    """
     first_case, cylinder = files["lesions"][0], files["cylinder"]
     anatomy, draws, pixel_mm = _read(first_case["reference"], first_case["images"])
     for rows in (

@@ -19,7 +19,7 @@ _HEADER = "# Chosen by the `tune` target, on tune patients only. METHOD: DOSE: s
 def choose(
     scores: Sequence[Path], trials: Mapping[str, Mapping[str, Any]], table: Path, tuned: Path
 ) -> None:
-    """Write every trial's mean PSNR, and for each method and dose the best trial's settings."""
+    """Write every trial's mean PSNR, and the best trial's settings for each method and dose."""
     if not scores:
         raise InputError("tuning needs a main data set with a `tune` split")
     rows = pd.concat(map(read_scores, scores)).fillna({"dose": 1.0})

@@ -1,4 +1,4 @@
-"""Single members of a large zip archive, from its host or from a copy fetched by hand."""
+"""Extracting single members of a large zip archive, from its host or from a local copy."""
 
 import io
 import shutil
@@ -17,14 +17,14 @@ from frequencyct.study.datasets.download.listing import remembered
 from frequencyct.study.datasets.download.transport import Client, DownloadError, ensure, partial
 
 _DAMAGE = (BadZipFile, EOFError, struct.error, zlib.error)
-_LOCAL_HEADER = struct.Struct("<26xHH")  # Ends in the lengths of the name and the extra field.
+_LOCAL_HEADER = struct.Struct("<26xHH")  # It ends with the name's and extra field's lengths.
 
 
 class Member(NamedTuple):
     name: str
     start: int
     stop: int
-    """Its header and its compressed bytes lie between these offsets."""
+    """The member's header and compressed bytes lie between the offsets `start` and `stop`."""
     method: int
     packed_size: int
     size: int
@@ -32,7 +32,10 @@ class Member(NamedTuple):
 
 
 class Archive:
-    """Members are unpacked into `folder`. If `copy` exists, it is read in place of `url`."""
+    """A zip archive at `url`, whose members are unpacked into `folder`.
+
+    If the local file `copy` exists, it is read in place of `url`.
+    """
 
     def __init__(self, client: Client, url: str, folder: Path, copy: Path) -> None:
         self._client, self._url, self._folder, self._copy = client, url, folder, copy
@@ -43,7 +46,7 @@ class Archive:
         return list(self._members)
 
     def extract(self, names: list[str]) -> list[Path]:
-        """Where these members are, checked against their CRC-32."""
+        """Extract these members, check them against their CRC-32, and return their paths."""
         members = self._members
         with self._explained():
             if absent := [name for name in names if name not in members]:
@@ -131,7 +134,10 @@ def _crc(path: Path) -> int:
 
 
 class _Remote(io.RawIOBase):
-    """A file on a host, one request a read: `ZipFile` lists an archive in four or five."""
+    """A remote file, for which each read is one HTTP request.
+
+    `ZipFile` lists an archive in four or five reads.
+    """
 
     def __init__(self, client: Client, url: str) -> None:
         self._client, self._url = client, url

@@ -1,7 +1,7 @@
 """Series in the NCI Imaging Data Commons' bucket, which needs no login.
 
-The names of its objects say nothing of their slices. So the start of every object of a series
-is read once, and then only the slices that are wanted are fetched.
+An object's name does not tell which slice it holds. So the start of every object of a series is
+read once, and then only the slices that are wanted are fetched.
 """
 
 import re
@@ -25,7 +25,7 @@ class _Object(NamedTuple):
     key: str
     size: int
     md5: str | None
-    """None for an object uploaded in parts, whose ETag is no checksum."""
+    """The object's MD5, or None if it was uploaded in parts, when its ETag is not a checksum."""
 
 
 class _Entry(NamedTuple):
@@ -34,7 +34,7 @@ class _Entry(NamedTuple):
 
 
 class Series:
-    """`count` is the number of files that the series must have, where that is known."""
+    """One DICOM series in the bucket. `count` is the number of files it must have, if known."""
 
     def __init__(
         self, client: Client, base_url: str, uuid: str, cache: Path, count: int | None = None
@@ -52,7 +52,10 @@ class Series:
         return [entry.instance for entry in self._entries]
 
     def fetch(self, uids: list[str]) -> list[Path]:
-        """Where the files with these SOP instance UIDs are, checked against their MD5."""
+        """Return the paths of the files with these SOP instance UIDs, downloading them if needed.
+
+        Downloaded files are checked against their MD5.
+        """
         known = {instance.uid for instance in self.instances}
         if absent := [uid for uid in uids if uid not in known]:
             place = self._copy if self._copy.exists() else f"the IDC series {self._uuid}"

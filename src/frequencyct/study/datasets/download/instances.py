@@ -1,4 +1,4 @@
-"""Which slice a DICOM file holds, from the first few kilobytes of it."""
+"""Identifying the slice that a DICOM file holds, from the file's first few kilobytes."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -15,11 +15,11 @@ class Instance(NamedTuple):
     series_uid: str
     number: int | None
     z_mm: float | None
-    """None unless it is an axial slice."""
+    """The slice's position along the z axis, or None if it is not an axial slice."""
 
 
 def identify(file: BinaryIO) -> Instance | None:
-    """None if this is not DICOM, or if it ends before all that is needed."""
+    """Identify a slice. Return None if the file is not DICOM, or ends before the needed tags."""
     beyond = []
 
     def enough(tag: int, vr: str | None, length: int) -> bool:
@@ -40,7 +40,7 @@ def identify(file: BinaryIO) -> Instance | None:
             None if number is None else int(number),
             float(position[2]) if axial else None,
         )
-    except Exception:  # pydicom has no one error for a header that is cut short.
+    except Exception:  # pydicom raises many kinds of error for a truncated header.
         return None
 
 
@@ -50,7 +50,7 @@ def identify_file(path: Path) -> Instance | None:
 
 
 def instances_under(folder: Path) -> Iterator[tuple[Instance, Path]]:
-    """Every DICOM file at any depth, whatever its name."""
+    """Yield every DICOM file in a folder and its subfolders, whatever the file's name."""
     for path in sorted(folder.rglob("*")):
         if path.is_file() and (instance := identify_file(path)):
             yield instance, path

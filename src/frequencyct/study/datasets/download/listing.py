@@ -1,4 +1,4 @@
-"""What a host said it holds, kept so that the cache can be used without a network."""
+"""Saved listings of a host's files, which let the cache be used without a network."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -13,7 +13,7 @@ ItemT = TypeVar("ItemT")
 
 
 def remembered(path: Path, item: type[ItemT], ask: Callable[[], list[ItemT]]) -> list[ItemT]:
-    """The list at `path`. Where that is absent or damaged, `ask` makes it anew."""
+    """Return the list saved at `path`, first saving it from `ask` if it is absent or damaged."""
     adapter = TypeAdapter(list[item])  # type: ignore[valid-type]
 
     def sound(file: Path) -> bool:

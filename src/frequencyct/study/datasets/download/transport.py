@@ -1,4 +1,4 @@
-"""HTTP that backs off, resumes and checks what it saves."""
+"""An HTTP client that retries with back-off, resumes transfers and checks what it saves."""
 
 import hashlib
 import re
@@ -33,7 +33,8 @@ class Client:
     def __init__(self, connections: int, retries: int, backoff_s: float, timeout_s: float) -> None:
         self._connections, self._retries = connections, retries
         self._backoff_s, self._timeout_s = backoff_s, timeout_s
-        # A busy host is worth minutes of waiting. A machine without a network should say so.
+        # A busy host is retried for minutes, but a failed connection at most twice, so that a
+        # machine without a network reports it quickly.
         retry = Retry(
             retries,
             connect=min(retries, 2),
@@ -45,17 +46,18 @@ class Client:
         self._session = requests.Session()
         for scheme in ("http://", "https://"):
             self._session.mount(scheme, HTTPAdapter(pool_maxsize=connections, max_retries=retry))
-        # Zenodo refuses some libraries' own names, and a range of compressed bytes is of no use.
+        # Zenodo refuses some libraries' default user agents. Compression is turned off because
+        # a byte range of a compressed response is of no use.
         self._session.headers["User-Agent"] = f"frequencyct/{frequencyct.__version__}"
         self._session.headers["Accept-Encoding"] = "identity"
 
     def each(self, work: Callable[[ItemT], ResultT], items: list[ItemT]) -> list[ResultT]:
-        """`work` on every item, over as many connections as are allowed."""
+        """Call `work` on every item, in as many threads as there may be connections."""
         with ThreadPoolExecutor(self._connections) as pool:
             return list(pool.map(work, items))
 
     def read(self, url: str, span: range | None = None) -> bytes:
-        """A small file, or these bytes of a large one."""
+        """Return the whole of a small file, or the bytes `span` of a large one."""
         buffer = BytesIO()
         self._append(url, buffer, span)
         return buffer.getvalue()
@@ -65,7 +67,10 @@ class Client:
             return _served_range(url, response, 0)
 
     def save(self, url: str, path: Path, size: int, md5: str | None) -> Path:
-        """A file of this size and MD5 at `path`. If it is there already, no host is asked."""
+        """Download a file to `path`, and check its size and MD5.
+
+        No host is contacted if a matching file is there already.
+        """
 
         def sound(file: Path) -> bool:
             return file.stat().st_size == size and md5 in (None, _md5(file))
@@ -76,7 +81,10 @@ class Client:
         return ensure(path, sound, fetch)
 
     def resume(self, url: str, part: Path, span: range, sound: Callable[[Path], bool]) -> Path:
-        """Complete `part` with these bytes. If it is then not `sound`, start over, once."""
+        """Download the bytes of `span` that the file `part` still lacks.
+
+        If the completed file fails the check `sound`, the download starts again, once.
+        """
         for _ in range(2):
             with part.open("ab") as file:
                 self._append(url, file, span)
@@ -86,7 +94,10 @@ class Client:
         raise DownloadError(f"{url}: what arrived failed its checksum, twice")
 
     def _append(self, url: str, file: IO[bytes], span: range | None) -> None:
-        """Ask again for the rest for as long as broken transfers bring something new."""
+        """Download into `file`, and request the remainder whenever a transfer breaks off.
+
+        A broken transfer counts against the limit on retries only if it brought no new bytes.
+        """
         failures, most = 0, file.tell()
         while span is None or file.tell() < len(span):
             try:
@@ -129,7 +140,7 @@ class Client:
 
 
 def _served_range(url: str, response: requests.Response, first: int) -> int:
-    """The size of the whole file, from an answer that must start at byte `first`."""
+    """Check that a response starts at byte `first`, and return the size of the whole file."""
     match = re.fullmatch(rf"bytes {first}-\d+/(\d+)", response.headers.get("Content-Range", ""))
     if response.status_code != 206 or not match:
         raise DownloadError(f"{url}: the host does not serve parts of this file")
@@ -142,14 +153,15 @@ def _md5(path: Path) -> str:
 
 
 def partial(path: Path) -> Path:
-    """Where the bytes of `path` collect until they are whole and checked."""
+    """Return the path at which a download is kept until it is complete and checked."""
     return path.with_name(f"{path.name}.part")
 
 
 def ensure(path: Path, sound: Callable[[Path], bool], make: Callable[[], None]) -> Path:
-    """`make` the file unless it is there and sound, one job of any study at a time.
+    """Call `make` to create a file, unless it exists and passes the check `sound`.
 
-    Using a sound file takes no lock, so a full cache may be read-only.
+    A lock lets only one job, of any study, create the file at a time. Using a sound file takes no
+    lock, so a complete cache may be read-only.
     """
     if not (path.exists() and sound(path)):
         path.parent.mkdir(parents=True, exist_ok=True)

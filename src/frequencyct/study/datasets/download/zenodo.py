@@ -31,7 +31,7 @@ class Record:
         return Archive(self.client, self._url(name), self._folder / name, self._copy(name))
 
     def file(self, name: str) -> Path:
-        """A small file, checked against the MD5 that the record gives."""
+        """Download a small file, check it against the record's MD5, and return its path."""
         if self._copy(name).exists():
             return self._copy(name)
         try:

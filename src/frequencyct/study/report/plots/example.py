@@ -47,7 +47,7 @@ class Example:
 
     @cached_property
     def clean(self) -> Array:
-        """The noise-free sinogram, for which a smoothed one stands in unless it was simulated."""
+        """The noise-free sinogram if the noise was simulated, or else a smoothed noisy one."""
         if self.noise != "simulated":
             return gaussian_filter(self.noisy, 1.5)
         return read_scan(Path(self.files["prepared"]), self.known.indices[:1]).sinogram[0]

@@ -1,4 +1,4 @@
-"""One look for every figure: print size, and colours that survive colour blindness."""
+"""The style that all figures share: sized for print, in colours safe for colour blindness."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -19,7 +19,7 @@ BLUE, ORANGE, GREEN, RED, PURPLE, BROWN, PINK, GREY, YELLOW, SKY = sns.color_pal
 
 
 def new_figure(rows: int, columns: int, height: float, **options: Any) -> tuple[Figure, Any]:
-    """As wide as the paper's text, so that its type prints at the size that is set here."""
+    """Create a figure as wide as the paper's text, so that its fonts print at their set size."""
     sizes = dict.fromkeys(
         ["font.size", "axes.titlesize", "axes.labelsize", "figure.titlesize"], 7.5
     )
@@ -56,7 +56,7 @@ def colour_bar(picture: AxesImage, axes: Any, label: str, **options: Any) -> Non
 
 
 def plain_log_axis(axes: Axes, which: str, ticks: Sequence[float] | None = None) -> None:
-    """A logarithmic axis, labelled with plain numbers."""
+    """Make an axis logarithmic, and label it with plain numbers."""
     axes.set(**{f"{which}scale": "log"})
     axis = axes.xaxis if which == "x" else axes.yaxis
     axis.set_major_formatter("{x:g}")
@@ -66,12 +66,12 @@ def plain_log_axis(axes: Axes, which: str, ticks: Sequence[float] | None = None)
 
 
 def log_spectrum(data: np.ndarray) -> np.ndarray:
-    """log10 of the power of the unitary transform, with zero frequency at the centre."""
+    """Return log10 of the power of the unitary 2D FFT, with zero frequency at the centre."""
     return np.log10(np.abs(np.fft.fftshift(np.fft.fft2(data, norm="ortho"))) ** 2 + 1e-20)
 
 
 def save_figure(stem: str, *pages: Figure) -> None:
-    """A PDF with a page for each figure, and a PNG of the first."""
+    """Save a PDF with one page per figure, and a PNG of the first figure."""
     with (
         atomic(Path(f"{stem}.pdf")) as scratch,
         PdfPages(scratch, metadata={"CreationDate": None}) as pdf,
