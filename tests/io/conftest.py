@@ -1,51 +1,21 @@
 import numpy as np
 import pytest
-from pydicom import Dataset, uid
-from pydicom.dataset import FileMetaDataset
+from inputs import IDENTIFIER, NAME, ct_dataset
 
 from frequencyct.cli import main
-
-NAME, IDENTIFIER = "Unmistakable^Surname", "ID9081726354"
-
-
-def _slice(hu, z=0.0, intercept=-1024, slope=1, **attributes):
-    dataset = Dataset()
-    dataset.file_meta = FileMetaDataset()
-    dataset.file_meta.TransferSyntaxUID = uid.ExplicitVRLittleEndian
-    dataset.set_pixel_data(np.rint((hu - intercept) / slope).astype(np.int16), "MONOCHROME2", 16)
-    dataset.update(
-        {
-            "SOPClassUID": uid.CTImageStorage,
-            "Modality": "CT",
-            "ImageType": ["ORIGINAL", "PRIMARY", "AXIAL"],
-            "PatientName": NAME,
-            "PatientID": IDENTIFIER,
-            "SeriesDescription": NAME,
-            "StudyInstanceUID": "1.2.3",
-            "SeriesInstanceUID": "1.2.3.4",
-            "SeriesNumber": 2,
-            "PixelSpacing": [4, 4],
-            "ImageOrientationPatient": [1, 0, 0, 0, 1, 0],
-            "ImagePositionPatient": [-10, -20, z],
-            "RescaleIntercept": intercept,
-            "RescaleSlope": slope,
-            **attributes,
-        }
-    )
-    return dataset
 
 
 @pytest.fixture
 def ct_slice():
     """Makes the data set of a CT image."""
-    return _slice
+    return ct_dataset
 
 
 @pytest.fixture
 def write_slice():
     def write(path, hu, z=0.0, **attributes):
         path.parent.mkdir(parents=True, exist_ok=True)
-        _slice(hu, z, **attributes).save_as(path, enforce_file_format=True)
+        ct_dataset(hu, z, **attributes).save_as(path, enforce_file_format=True)
         return path
 
     return write

@@ -25,3 +25,19 @@ def test_a_slices_noise_depends_on_its_number_not_on_its_batch(torso):
     together, alone = add_noise(scan, model, 7), add_noise(scan.take([2]), model, 7)
     np.testing.assert_array_equal(together.sinogram[2], alone.sinogram[0])
     assert not np.array_equal(alone.sinogram, add_noise(scan.take([2]), model, 8).sinogram)
+
+
+@given(shape=st.sampled_from([(3, 1, 1), (3, 5, 1), (3, 1, 4), (3, 5, 4), (4,), (5, 4), ()]))
+def test_each_slice_keeps_its_own_noise(shape):
+    rng = np.random.default_rng(0)
+    model = NoiseModel(rng.uniform(1e3, 1e5, shape), rng.uniform(0, 9, (3, 1, 1)))
+    rays, slices = rng.uniform(0, 3, (3, 5, 4)), [model.take([index]) for index in range(3)]
+    each = np.stack([one.variance(sinogram) for one, sinogram in zip(slices, rays, strict=True)])
+    np.testing.assert_array_equal(each, model.variance(rays))
+    np.testing.assert_array_equal(NoiseModel.join(slices).variance(rays), each)
+
+
+def test_draws_have_the_variance_of_their_own_ray():
+    model, rays = NoiseModel(np.geomspace(1e3, 1e5, 4), 0), np.ones((50, 4), np.float32)
+    draws = model.draw_rays(rays, 400, np.random.default_rng(0))
+    assert draws.var((0, 1)) == pytest.approx(np.e / model.photons, rel=0.05)

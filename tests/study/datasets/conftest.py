@@ -5,7 +5,6 @@ import hashlib
 import io
 import json
 import logging
-import os
 import re
 import threading
 import uuid
@@ -13,7 +12,6 @@ import zipfile
 from collections import defaultdict, deque
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from pathlib import Path
 from urllib.parse import urlsplit
 
 import numpy as np
@@ -146,13 +144,6 @@ def s3_site(site, bucket):
     """`site` with the bucket. The two share a cache, so `site` then stands for being offline."""
     network = site.network.model_copy(update={"idc_url": bucket.url})
     return site.model_copy(update={"network": network})
-
-
-@pytest.fixture
-def shared_data():
-    if "FREQUENCYCT_TEST_DATA" not in os.environ:
-        pytest.skip("FREQUENCYCT_TEST_DATA is not set")
-    return Path(os.environ["FREQUENCYCT_TEST_DATA"])
 
 
 class Series:

@@ -82,16 +82,16 @@ def test_the_paper_is_sized_and_planned_without_a_host(snakemake, host, site):
 
 @pytest.mark.slow
 def test_the_sample_scores_the_same_downloaded_as_from_its_folder(
-    snakemake, shared_data, bucket, s3_site, write_table, tmp_path
+    snakemake, real_data, bucket, s3_site, write_table, tmp_path
 ):
     patients = ("LIDC-IDRI-0001", "PANCREAS_0001")
     rows = [r for r in read_rows(ROOT / "config/sample.tsv", "\t") if r["patient"] in patients]
     for row in rows:
-        bucket.put([(shared_data / row["file"]).read_bytes()], row["idc_series_uuid"])
+        bucket.put([(real_data / row["file"]).read_bytes()], row["idc_series_uuid"])
     config = shrunken("sample", s3_site)
     config["datasets"]["sample"]["table"] = str(write_table(rows))
     scores = []
-    for name, folder in (("downloaded", None), ("local", str(shared_data / "sample"))):
+    for name, folder in (("downloaded", None), ("local", str(real_data / "sample"))):
         target = f"results/{name}/scores/sample/dose0.1-draw0/fbp.csv"
         output = snakemake(config | {"study": name, "data_folder": folder}, target)
         assert ("download_case" in output) == (folder is None)

@@ -104,8 +104,8 @@ def test_a_file_with_the_right_name_and_another_uid_is_not_taken(listed, series,
         table.prepare(table.cases(site)[0], site.model_copy(update={"data_folder": folder}))
 
 
-def test_the_sample_folder_holds_the_sample(shared_data, site):
-    site = site.model_copy(update={"data_folder": shared_data / "sample"})
+def test_the_sample_folder_holds_the_sample(real_data, site):
+    site = site.model_copy(update={"data_folder": real_data / "sample"})
     table = SliceTable(source="table", table=SAMPLE)
     cases = {case.name: case for case in table.cases(site)}
     assert sum(len(table.fetch(case, site)) for case in cases.values()) == 53

@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
+from frequencyct import InputError
 from frequencyct.study.datasets.download.archive import Archive
 from frequencyct.study.datasets.download.transport import Client, DownloadError, partial
 
@@ -143,3 +144,11 @@ def test_a_failure_says_what_to_do_by_hand_and_that_works(host, archive, tmp_pat
     assert f"fetch {host.url}/big.zip and save it as {tmp_path / 'copy'}" in str(failure.value)
     (tmp_path / "copy").write_bytes(whole)
     assert archive().extract(["folder0/data"])[0].read_bytes() == CONTENT[: 1 << 17]
+
+
+def test_an_unsupported_compression_is_not_taken_for_damage(host, archive):
+    content = bytearray(host.files["/big.zip"])
+    content[content.rindex(b"PK\1\2") + 10] = 9
+    host.files["/big.zip"] = bytes(content)
+    with pytest.raises(InputError, match="compression, Deflate64, is not supported"):
+        archive().extract(["folder7/data"])

@@ -1,6 +1,10 @@
 import csv
 import json
+import os
+import re
+import tempfile
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 import yaml
@@ -8,6 +12,7 @@ from snakemake.utils import validate
 
 from frequencyct import InputError
 from frequencyct.methods.registry import find_method
+from frequencyct.study import job
 from frequencyct.study.config import Study, load_study, read_yaml
 from frequencyct.study.job import free_gpu
 from frequencyct.study.plan import LABELLED_SET, Plan
@@ -104,3 +109,30 @@ def test_two_jobs_share_a_gpu_only_if_asked_to(tmp_path):
             assert third == "3"
     with free_gpu(["3", "5"], 1, tmp_path) as again:
         assert again == "3"
+
+
+def test_jobs_in_one_allocation_spread_over_its_gpus(tmp_path, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    monkeypatch.setattr(job, "visible_gpus", lambda: ["0", "1"])
+    monkeypatch.setattr(job, "choose_device", lambda _: os.environ["CUDA_VISIBLE_DEVICES"])
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "0,1")
+    monkeypatch.setenv("SLURM_JOB_ID", "7")
+    snakemake = SimpleNamespace(config={}, resources={"gpu": 1})
+    with job.job_device(snakemake) as first, job.job_device(snakemake) as second:
+        monkeypatch.setenv("SLURM_JOB_ID", "8")
+        with job.job_device(snakemake) as of_another_allocation:
+            assert (first, second, of_another_allocation) == ("0", "1", "0")
+
+
+def test_no_retry_of_a_group_asks_for_more_than_a_day(project):
+    project.configure(resources={"denoise_minutes": 120, "train_minutes": 600})
+    groups = "--groups", "denoise=fit", "--group-components", "fit=8"
+
+    def minutes(attempt):
+        plan = project.run("results/tiny/metrics.csv", "--dry-run", "--attempt", attempt, *groups)
+        return [
+            int(re.search(rf"rule {r}:.*?runtime=(\d+)", plan, re.S)[1])
+            for r in ("denoise", "train")
+        ]
+
+    assert (minutes("1"), minutes("3")) == ([120, 600], [180, 1440])

@@ -66,7 +66,8 @@ def _check_readable(node: h5py.Dataset) -> None:
 def hdf5_reader(node: h5py.Dataset) -> Callable[[Any], np.ndarray]:
     """Return a function that indexes a data set, and keeps its file open only while it does."""
     _check_readable(node)
-    home, name = Path(node.file.filename).absolute(), node.name
+    # Behind a link, `node.name` may be a name in the file that holds the link.
+    home, name = Path(node.file.filename).absolute(), h5py.h5r.get_name(node.ref, node.file.id)
 
     def read(at: Any) -> np.ndarray:
         with h5py.File(home, "r") as file:
