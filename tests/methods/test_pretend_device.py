@@ -14,12 +14,14 @@ from frequencyct.methods.registry import all_methods
 from frequencyct.methods.shared.networks import fill
 from frequencyct.methods.sswl_idn.method import resampled
 from frequencyct.physics.phantoms import TORSO, TORSO_FIELD_MM, draw_ellipses, project_ellipses
+from frequencyct.physics.projection.torch_backend import TorchProjector
 from frequencyct.pipeline.simulate import Protocol, add_noise
 from frequencyct.scan import Scan
 
 METHODS = all_methods()
 LEARNED = [name for name, method in METHODS.items() if method.learned()]
-GIB_ALLOWED = {"quick": 8, "published": 20}
+GIB_ALLOWED = {"quick": 2, "published": 16}
+PROJECTOR_GIB = 3
 
 
 def phantom_scan(pixels, views, channels, dose=0.01):
@@ -29,16 +31,18 @@ def phantom_scan(pixels, views, channels, dose=0.01):
     return draw_ellipses(TORSO, geometry, 1), add_noise(clean, protocol.noise(dose), 0)
 
 
-def shortest(name):
-    """The settings of a run in which every phase still takes a step."""
-    few = {"steps": 4, "iterations": 2, "reverse_steps": 2, "pretext_length": 0.5}
-    return {key: few[key] for key in few.keys() & METHODS[name].settings_class.model_fields}
+def of(name, settings):
+    """Those of the settings that a method has."""
+    return {
+        key: settings[key] for key in settings.keys() & METHODS[name].settings_class.model_fields
+    }
 
 
 @pytest.mark.parametrize("name", METHODS)
 def test_a_method_gives_on_a_device_what_it_gives_on_the_cpu(name, make):
     clean, scan = phantom_scan(50, 96, 72)
-    runner = make(name, **shortest(name))
+    few = {"steps": 4, "iterations": 2, "reverse_steps": 2, "pretext_length": 0.5}
+    runner = make(name, **of(name, few))
     expected = first_image(runner, scan, fitted(runner, scan, clean))
     with pretend_gpu():
         runner = replace(runner, device="meta")
@@ -82,7 +86,24 @@ def largest():
     return phantom_scan(1024, 3600, 956, dose=0.1)
 
 
+@pytest.mark.slow
+def test_the_projector_fits_a_gpu(largest):
+    """Sixteen slices are the most that a method passes to it at once."""
+    clean, scan = largest
+    with hollow_gpu() as memory:
+        physics = TorchProjector(scan.geometry, "meta")
+        physics.adjoint(physics.forward(clean))
+        physics.fbp(np.repeat(scan.sinogram, 8, 0))
+    print(f"the projector: {memory.peak / 2**30:.1f} GiB")
+    assert memory.peak / 2**30 < PROJECTOR_GIB
+
+
 def peak_gib(runner, clean, scan, monkeypatch):
+    """The most that a fit and its inference hold. The projector has its own, slow, count."""
+    for operation, result in ("_fbp", clean), ("_adjoint", clean), ("_forward", scan.sinogram[0]):
+        monkeypatch.setattr(
+            TorchProjector, operation, lambda _, x, *__, result=result: np.stack([result] * len(x))
+        )
     for module in "noise2sim", "pixel2pixel":  # Their search runs on the host, for minutes.
         monkeypatch.setattr(
             f"frequencyct.methods.{module}.similar_pixels",
@@ -99,7 +120,8 @@ def peak_gib(runner, clean, scan, monkeypatch):
 @pytest.mark.parametrize("budget", GIB_ALLOWED)
 @pytest.mark.parametrize("name", LEARNED)
 def test_a_budget_fits_a_gpu(name, budget, make, largest, monkeypatch):
-    gib = peak_gib(make(name, budget, **shortest(name)), *largest, monkeypatch)
+    one_step = {"steps": 1, "rounds": 1, "pretext_length": 1, "reverse_steps": 1, "iterations": 1}
+    gib = peak_gib(make(name, budget, **of(name, one_step)), *largest, monkeypatch)
     print(f"{name} at the {budget} budget: {gib:.1f} GiB")
     assert gib < GIB_ALLOWED[budget]
 

@@ -9,7 +9,7 @@ import signal
 import subprocess
 import sys
 import time
-from contextlib import nullcontext, suppress
+from contextlib import nullcontext
 
 import numpy as np
 import psutil
@@ -17,6 +17,7 @@ import pytest
 from inputs import names_in, noisy_projections, noisy_series, read_output
 
 from frequencyct import InputError, denoise_file, simulate_file
+from frequencyct.cli import main
 from frequencyct.io.atomic import drafting
 from frequencyct.methods.fbp_hann import FbpHann
 
@@ -186,15 +187,18 @@ def test_the_draft_names_its_output_when_the_disk_is_full(tmp_path):
 
 @pytest.mark.slow
 def test_twenty_kills_leave_the_uninterrupted_output_and_nothing_else(tmp_path):
-    series, rng = noisy_series(tmp_path / "in", 24), random.Random(0)
+    series, rng = noisy_series(tmp_path / "in", 12), random.Random(0)
     jobs = {name: (series, name, "frequencyct") for name in FORMATS}
     jobs |= {"shared.h5": (series, "shared.h5", "dual-domain")}
     jobs |= {"out.dcm": (series / "0.dcm", "out.dcm", "frequencyct")}
 
-    def start(folder, source, name, method):
-        """Returns once the run has begun to work, so that no kill is wasted on start-up."""
+    def arguments(folder, source, name, method):
         options = "--method", method, "--set", "steps=20", "--preview", folder / "p.png"
-        process = command("denoise", source, folder / name, *options)
+        return list(map(str, ("denoise", source, folder / name, *options)))
+
+    def start(folder, *job):
+        """Returns once the run has begun to work, so that no kill is wasted on start-up."""
+        process = command(*arguments(folder, *job))
         while process.poll() is None and not list(folder.glob(".*")):
             time.sleep(0.01)
         return process
@@ -210,14 +214,14 @@ def test_twenty_kills_leave_the_uninterrupted_output_and_nothing_else(tmp_path):
         process = start(folder, *jobs[name])
         time.sleep(rng.uniform(0, seconds[name]))
         if process.poll() is not None:
+            seconds[name] *= 0.7
             continue
         children = psutil.Process(process.pid).children()
         process.kill()
         process.wait()
         kills, finished = kills + 1, (folder / name).exists()
-        assert start(folder, *jobs[name]).wait() == (2 if finished else 0)
+        assert main([*arguments(folder, *jobs[name]), "--quiet"]) == (2 if finished else 0)
         np.testing.assert_allclose(read_output(folder / name), whole[name], atol=0.001)
         assert names_in(folder) == sorted([name, "p.png"])
-        for child in children:
-            with suppress(psutil.NoSuchProcess):
-                assert child.status() == psutil.STATUS_ZOMBIE
+        _, alive = psutil.wait_procs(children, timeout=10)
+        assert all(child.status() == psutil.STATUS_ZOMBIE for child in alive)

@@ -104,6 +104,8 @@ class Counting(TorchDispatchMode):
         if any(t.is_meta for t in tensors_in(args[:1])):
             if name == "_local_scalar_dense":
                 return torch.ones((), dtype=args[0].dtype).item()
+            if name == "binomial":  # It has no version for this device.
+                func, args, kwargs = torch.ops.aten.clone.default, args[:1], {}
             if name == "_to_copy" and kwargs.get("device") == CPU:
                 return torch.ones(args[0].shape, dtype=args[0].dtype)
         with torch.fx.experimental._config.patch(meta_nonzero_assume_all_nonzero=True):

@@ -9,6 +9,7 @@ from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, as_compl
 from typing import TypeVar
 
 from joblib.externals.loky import ProcessPoolExecutor
+from tqdm import tqdm
 
 from frequencyct.physics.resources import cores, memory_bytes
 from frequencyct.pipeline.devices import peak_megabytes
@@ -28,8 +29,9 @@ def worker_count(slices: int) -> int:
     return max(min(cores(), slices // _LEAST_SLICES, fitting), 1)
 
 
-def _end_with(parent: int) -> None:
+def _start_worker(parent: int) -> None:
     """Make a worker end when its parent does, even if that is killed without warning."""
+    tqdm.set_lock(threading.RLock())  # Its own lock is a semaphore, which a killed worker leaks.
 
     def watch() -> None:
         while os.getppid() == parent:
@@ -50,7 +52,7 @@ def in_workers(
         yield from map(work, tasks)
         return
     pool = ProcessPoolExecutor(
-        workers, initializer=_end_with, initargs=(os.getpid(),), env=_ONE_THREAD
+        workers, initializer=_start_worker, initargs=(os.getpid(),), env=_ONE_THREAD
     )
     running: set[Future[Outcome]] = set()
     try:
@@ -65,4 +67,4 @@ def in_workers(
             "a worker process died, perhaps for lack of memory; set OMP_NUM_THREADS to use fewer"
         ) from None
     finally:
-        pool.shutdown(kill_workers=True)
+        pool.shutdown(kill_workers=not all(future.done() for future in running))
