@@ -61,10 +61,10 @@ class Noisier2Noise(NetworkMethod[Noisier2NoiseSettings]):
 
     def _noise(self, scan: Scan, index: int, count: int) -> Array:
         rng = np.random.default_rng([self.seed, scan.numbers[index] % 2**32])
-        noise, sinogram = self.noise_model(scan).take([index]), scan.sinogram[index]
-        if self.domain == "sinogram":
-            return noise.draw_rays(sinogram, count, rng)
-        return noise.draw_images(sinogram, projector(scan.geometry, self.device), count, rng)
+        rays = self.noise_model(scan).take([index]).draw_rays(scan.sinogram[index], count, rng)
+        return (
+            rays if self.domain == "sinogram" else projector(scan.geometry, self.device).fbp(rays)
+        )
 
     def layers(self, scan: Scan, index: int) -> Tensor:
         scaled = self.scaled(scan, index)

@@ -47,10 +47,10 @@ class Bm3dMethod(Method[B]):
 
         image, physics = scan.reconstruction(self.device)[0], projector(scan.geometry, self.device)
         rng = np.random.default_rng(self.seed)
-        noise = self.noise_model(scan).draw_images(scan.sinogram[0], physics, 4, rng)
+        noise = physics.fbp(self.noise_model(scan).draw_rays(scan.sinogram[0], 4, rng))
         smooth = gaussian_filter(image, 2)
         peak = float(np.quantile(smooth, 0.999))  # BM3D's thresholds expect values in [0, 1].
-        if peak <= 0 or not noise.any():
+        if peak <= 0:
             return image
         body = binary_fill_holes(smooth > 0.25 * peak)
         profile = bm3d.BM3DProfile()

@@ -130,12 +130,9 @@ class SswlIdn(SupervisedMethod[SswlSettings]):
         if self.settings.pretext == "window":
             target = window_level(1000 * (noisy - 1), *(scan.window_hu or _ABDOMEN_WINDOW))
         elif self.settings.pretext == "noisy-as-clean":
-            noise, rng = (
-                self.noise_model(scan).take([index]),
-                np.random.default_rng([self.seed, index]),
-            )
-            physics = projector(scan.geometry, self.device)
-            given = noisy + noise.draw_images(scan.sinogram[index], physics, 1, rng)[0] / water
+            rng = np.random.default_rng([self.seed, index])
+            rays = self.noise_model(scan).take([index]).draw_rays(scan.sinogram[index], 1, rng)
+            given = noisy + projector(scan.geometry, self.device).fbp(rays[0]) / water
         return self.tensor(np.stack([given, target]))
 
     def pretrain(self, network: nn.Module, scans: Sequence[LabelledScan]) -> None:

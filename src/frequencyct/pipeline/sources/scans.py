@@ -1,5 +1,6 @@
 """Scans as a source of slices, from memory or from a scan file."""
 
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
@@ -27,6 +28,9 @@ class HeldScan(Source):
 
     def load(self, index: int) -> LoadedSlice:
         return partial(Scan.take, self._scan.take([index]), [0])
+
+    def scan(self, indices: Sequence[int]) -> Scan:
+        return self._scan.take(list(indices))
 
 
 class ScanFile(FileSource):
