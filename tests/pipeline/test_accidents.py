@@ -146,6 +146,7 @@ def test_a_name_may_be_as_long_as_the_file_system_allows(series, tmp_path):
 
 
 @pytest.mark.parametrize("published", [False, True])
+@pytest.mark.slow
 def test_a_kill_just_before_or_after_the_output_takes_its_name(published, series, tmp_path):
     script = f"""
 import os, pathlib, sys, frequencyct
@@ -165,6 +166,7 @@ frequencyct.denoise_file(*sys.argv[1:], "fbp-hann", device="cpu")
 
 
 @pytest.mark.parametrize("name", ["out.h5", "out.tif", "out.nii", "out", "scan.h5"])
+@pytest.mark.slow
 def test_a_full_disk_is_one_line(name, series, tmp_path):
     limit = 6000 if name == "out" else 60_000
 

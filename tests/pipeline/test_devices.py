@@ -75,6 +75,7 @@ def test_the_tightest_limit_holds(membership, files, tmp_path, monkeypatch, requ
     assert resources.cores() == 1
 
 
+@pytest.mark.slow
 def test_with_one_thread_allowed_no_other_is_started():
     script = """
 import threading, numpy as np, psutil, torch, frequencyct, tqdm

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from filelock import FileLock, Timeout
+from filelock import AcquireReturnProxy, FileLock, Timeout
 
 from frequencyct.scan import InputError
 
@@ -55,6 +55,17 @@ def _remove_if_empty(*folders: Path) -> None:
             folder.rmdir()
 
 
+def _acquire(lock: Path, wait: bool, tries: int = 100) -> AcquireReturnProxy:
+    """Make the lock's folder and take the lock. A run that is just ending may remove the folder."""
+    try:
+        lock.parent.mkdir(0o700, parents=True, exist_ok=True)
+        return FileLock(lock, timeout=-1 if wait else 0).acquire()
+    except (FileNotFoundError, FileExistsError):
+        if not tries:
+            raise
+        return _acquire(lock, wait, tries - 1)
+
+
 @contextmanager
 def drafting(path: Path, wait: bool = True) -> Iterator[Draft]:
     """Hold the draft of an output. If another run holds it, wait for that run or else refuse."""
@@ -64,9 +75,8 @@ def drafting(path: Path, wait: bool = True) -> Iterator[Draft]:
     try:
         with ExitStack() as stack:
             stack.callback(_remove_if_empty, draft.folder, *missing)
-            draft.folder.mkdir(0o700, parents=True, exist_ok=True)
             try:
-                stack.enter_context(FileLock(lock, timeout=-1 if wait else 0))
+                stack.enter_context(_acquire(lock, wait))
             except Timeout:
                 raise InputError(f"{path}: another run is writing this output") from None
             stack.callback(lock.unlink, missing_ok=True)

@@ -124,6 +124,7 @@ def test_jobs_in_one_allocation_spread_over_its_gpus(tmp_path, monkeypatch):
             assert (first, second, of_another_allocation) == ("0", "1", "0")
 
 
+@pytest.mark.slow
 def test_no_retry_of_a_group_asks_for_more_than_a_day(project):
     project.configure(resources={"denoise_minutes": 120, "train_minutes": 600})
     groups = "--groups", "denoise=fit", "--group-components", "fit=8"
