@@ -67,7 +67,8 @@ class Noise2Detail(NetworkMethod[Noise2DetailSettings]):
 
         In the first stage, the batch has only one layer, which is both input and target.
         """
-        return diagonal_loss(network, batch[:, :1], batch[:, -1:])
+        given, target = batch[:, :1], batch[:, -1:]
+        return diagonal_loss(network, given, target)
 
     def fit(self, scans: Sequence[Scan]) -> State:
         with seeded(self.seed):

@@ -103,11 +103,11 @@ class Pair(nn.Module):
 
 
 def matching_terms(
-    source: Tensor, target: Tensor, noisy_target: Tensor, shift: Tensor
+    given: Tensor, target: Tensor, noisy_target: Tensor, shift: Tensor
 ) -> tuple[Tensor, Tensor]:
     """Return the denoising and matching losses. The slices are in units of the threshold."""
-    mismatch = warp(source, shift) - target
-    denoising = (mismatch.abs() <= 1) * (warp(source, shift.detach()) - noisy_target) ** 2
+    mismatch = warp(given, shift) - target
+    denoising = (mismatch.abs() <= 1) * (warp(given, shift.detach()) - noisy_target) ** 2
     return denoising.mean(), mismatch.square().clamp(max=1).mean()
 
 

@@ -95,8 +95,9 @@ class Noise2Sim(NetworkMethod[Noise2SimSettings]):
         turn, flip, other = torch.randint(4, (3,)).tolist()
         batch = (batch.flip(-1) if flip % 2 else batch).rot90(turn, (-2, -1))
         if self._across_slices:
-            target, mask = batch[:, 1 + other, None], batch[:, 1 + _NEIGHBOURS + other, None]
-            return 10 * (mask * (network(batch[:, :1]) - target)).abs().mean()
+            own, neighbours, masks = batch.split([1, _NEIGHBOURS, _NEIGHBOURS], 1)
+            target, mask = neighbours[:, other, None], masks[:, other, None]
+            return 10 * (mask * (network(own) - target)).abs().mean()
         choice = torch.randint(_CANDIDATES, (len(batch), 2, *batch.shape[2:]), device=batch.device)
         pair = batch.gather(1, choice)
         return F.mse_loss(network(pair[:, :1]), pair[:, 1:])

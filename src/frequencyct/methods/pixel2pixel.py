@@ -64,5 +64,5 @@ class Pixel2Pixel(NetworkMethod[Pixel2PixelSettings]):
         return self.tensor(similar_pixels(values, s.bank, s.match_patch, s.window))
 
     def loss(self, network: nn.Module, batch: Tensor, progress: float) -> Tensor:
-        source, target = two_entries(batch)
-        return F.mse_loss(network(source), target)
+        given, target = two_entries(batch)
+        return F.mse_loss(network(given), target)

@@ -24,14 +24,14 @@ def diagonal_halves(x: Tensor) -> tuple[Tensor, Tensor]:
     return (top[..., 1::2] + bottom[..., 0::2]) / 2, (top[..., 0::2] + bottom[..., 1::2]) / 2
 
 
-def diagonal_loss(network: nn.Module, source: Tensor, target: Tensor) -> Tensor:
+def diagonal_loss(network: nn.Module, given: Tensor, target: Tensor) -> Tensor:
     """Return ZS-N2N's loss, which adds a residual term to a consistency term.
 
-    In the first, each diagonal half of `source` predicts the other half of `target`. The second
+    In the first, each diagonal half of `given` predicts the other half of `target`. The second
     requires that halving and then denoising agrees with denoising and then halving.
     """
-    first, second = map(network, diagonal_halves(source))
+    first, second = map(network, diagonal_halves(given))
     target_1, target_2 = diagonal_halves(target)
-    whole_1, whole_2 = diagonal_halves(network(source))
+    whole_1, whole_2 = diagonal_halves(network(given))
     residual = mse_loss(first, target_2) + mse_loss(second, target_1)
     return (residual + mse_loss(first, whole_1) + mse_loss(second, whole_2)) / 2

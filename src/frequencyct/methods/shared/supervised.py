@@ -78,7 +78,8 @@ class SupervisedMethod(NetworkMethod[U]):
         return self.tensor(np.stack([noisy, scan.reference[index] / scale]))
 
     def loss(self, network: nn.Module, batch: Tensor, progress: float) -> Tensor:
-        return F.mse_loss(network(batch[:, :1]), batch[:, 1:])
+        noisy, reference = batch.split(1, 1)
+        return F.mse_loss(network(noisy), reference)
 
     def pretrain(self, network: nn.Module, scans: Sequence[LabelledScan]) -> None:
         """Train the network before it sees any reference image. By default, do nothing."""

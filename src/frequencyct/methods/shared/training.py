@@ -118,8 +118,6 @@ def train(
                 maximize=False,
             )
     _require_finite(parameters)
-    if checkpoint:
-        _save(checkpoint, settings.steps, everything)
     return network.eval().state_dict()
 
 

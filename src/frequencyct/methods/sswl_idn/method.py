@@ -109,12 +109,12 @@ class SswlIdn(SupervisedMethod[SswlSettings]):
         return Perceptual(s.perceptual_model, s.perceptual_blocks, self.device)
 
     def loss(self, network: nn.Module, batch: Tensor, progress: float) -> Tensor:
-        s, source, target = self.settings, batch[:, :1], batch[:, 1:]
+        s, (given, target) = self.settings, batch.split(1, 1)
         if self._blind:
-            hidden, mask = hide(source, 0.05)
-            total = masked_error(network(hidden), source, mask)
+            hidden, mask = hide(given, 0.05)
+            total = masked_error(network(hidden), given, mask)
         else:
-            output = network(source)
+            output = network(given)
             total = F.mse_loss(output, target)
             if s.perceptual_weight:
                 # Halved, values from air to 1000 HU span VGG's [0, 1].
