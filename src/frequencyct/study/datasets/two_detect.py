@@ -121,7 +121,7 @@ class TwoDetect(public.Public):
     def _sinogram(self, *paths: Path) -> Array:
         import tifffile
 
-        from frequencyct.physics.preprocess.detector import line_integrals
+        from frequencyct.physics.preprocess.detector import check_line_integrals, line_integrals
 
         try:
             counts, *fields = (tifffile.imread(path) for path in paths)
@@ -131,7 +131,9 @@ class TwoDetect(public.Public):
             kept = self._binned(
                 counts[: VIEWS : self.view_step]
             )  # The last view repeats the first.
-            return line_integrals(kept, np.mean(flats, axis=0), dark)
+            sinogram = line_integrals(kept, np.mean(flats, axis=0), dark)
+            check_line_integrals(sinogram)
+            return sinogram
         except ValueError as error:
             raise InputError(f"{paths[0]}: {error}") from None
 
