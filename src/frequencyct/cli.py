@@ -93,6 +93,13 @@ def _parser() -> argparse.ArgumentParser:
         help="change a setting of the method; may be repeated",
     )
     add(
+        "--strength",
+        type=float,
+        default=1.0,
+        metavar="S",
+        help="the share of the method's change to apply, from 0 to 1 (default: 1)",
+    )
+    add(
         "--device",
         default="auto",
         metavar="D",
@@ -106,7 +113,12 @@ def _parser() -> argparse.ArgumentParser:
         metavar="CHANNEL",
         help="the channel of the centre of rotation, counted from 0 (default: estimated)",
     )
-    add("--photons", type=float, metavar="N", help="incident photons per ray (default: estimated)")
+    add(
+        "--photons",
+        type=float,
+        metavar="N",
+        help="incident photons per ray, as a hint that the data can overrule",
+    )
     add("--sinogram", type=Path, metavar="FILE.h5", help="also write the denoised sinogram")
     add(
         "--preview",

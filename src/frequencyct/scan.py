@@ -115,6 +115,12 @@ class Scan:
         """
         return self.mu_water or typical_attenuation(image)
 
+    def with_measured_noise(self) -> Self:
+        """Return the scan with the noise that its rays show, taking its own model as a hint."""
+        if self.noise is None or self.noise.domain != "sinogram":
+            return self
+        return replace(self, noise=noise_of_slices(self.sinogram, self.noise))
+
     def noise_or_estimate(self) -> NoiseModel:
         """Return the scan's noise model or, if it has none, an estimate from its sinogram."""
         return self.noise or noise_of_slices(self.sinogram)

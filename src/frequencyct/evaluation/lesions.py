@@ -11,6 +11,7 @@ from frequencyct.evaluation.observer import laguerre_gauss
 from frequencyct.physics.geometry import Array
 
 SOFT_TISSUE_HU = (-130.0, 200.0)
+CALCIFICATION_MM, CALCIFICATION_HU = 1.4, 180.0
 _SPACING, _CHANNEL_WIDTH = 3.0, 1.75  # Both are measured in lesion diameters.
 _OVERSAMPLE = 8
 
@@ -29,6 +30,8 @@ class Sites:
     reference: Array
     pixel_mm: float
     diameter_mm: float
+    disc_mm: float | None = None
+    """The diameter of what is drawn at the sites, if it is not that of the lesions they suit."""
 
     @cached_property
     def _diameter(self) -> float:
@@ -58,7 +61,10 @@ class Sites:
         """A tile with a disc of unit contrast at its centre."""
         fine = self._side * _OVERSAMPLE
         offsets = (np.arange(fine) - (fine - 1) / 2) / _OVERSAMPLE
-        disc = np.hypot(offsets[:, None], offsets) <= self._diameter / 2
+        disc = (
+            np.hypot(offsets[:, None], offsets)
+            <= (self.disc_mm or self.diameter_mm) / self.pixel_mm / 2
+        )
         return disc.reshape(self._side, _OVERSAMPLE, self._side, _OVERSAMPLE).mean((1, 3))
 
     def draw(self, layout: int) -> Array:
@@ -73,6 +79,10 @@ class Sites:
         tiles = np.lib.stride_tricks.sliding_window_view(images, self.shape.shape, (-2, -1))
         rows, columns = (self._side * index for index in self._grid)
         return np.moveaxis(tiles[..., rows, columns, :, :], -3, 0)
+
+    def filled(self, image: Array, layout: int) -> np.ndarray:
+        """Return the patches (site, row, column) that a layout fills, less the anatomy."""
+        return self._cut(image - self.reference)[self.layout == layout]
 
     def present_and_absent(self, images: Array) -> tuple[np.ndarray, np.ndarray]:
         """Return each site's patches with its lesion and without, after subtracting the anatomy.

@@ -13,9 +13,11 @@ from frequencyct.io.atomic import atomic
 from frequencyct.io.hdf5 import new_hdf5
 from frequencyct.io.limits import MAX_CHANNELS, MAX_SLICES, MAX_VIEWS, check_size
 from frequencyct.io.provenance import stamp
+from frequencyct.physics.embedding import blank, mark_padding, measured_pixels
 from frequencyct.physics.geometry import Array, Geometry
 from frequencyct.physics.noise.in_images import ImageNoise
 from frequencyct.physics.noise.model import PARAMETERS, NoiseModel
+from frequencyct.physics.units import to_hu
 from frequencyct.scan import InputError, Originals, Scan
 
 FORMAT = "frequencyct scan"
@@ -39,7 +41,7 @@ def write_scan(path: Path, parts: Iterable[Scan], record: Mapping[str, Any]) -> 
             for name, stack in part.originals._asdict().items() if part.originals else ():
                 file.append(f"originals/{name}", stack)
             if part.noise:
-                plain = NoiseModel(part.noise.photons, part.noise.electronic_variance)
+                plain = NoiseModel(*(getattr(part.noise, name) for name in PARAMETERS))
                 noises += [plain.take([index]) for index in range(len(part))]
         if noises:
             _write_noise(file.create_group("noise"), NoiseModel.join(noises), len(noises))
@@ -59,7 +61,7 @@ def _write_noise(group: h5py.Group, noise: NoiseModel, slices: int) -> None:
     for name in PARAMETERS:
         if np.ndim(values := getattr(noise, name)):
             group[name] = values * np.ones((slices, 1, 1))
-        else:
+        elif name != "spectrum" or values != 1:  # Version 1 knows of no spectrum.
             group.attrs[name] = values
 
 
@@ -101,33 +103,42 @@ def read_scan(path: Path | str, indices: Sequence[int] | None = None) -> Scan:
     with _opened(Path(path)) as file:
         angles = tuple(file["geometry/angles_deg"][:].tolist())
         image = file["attenuation"][chosen] if "attenuation" in file else None
+        originals = None
+        if "originals" in file:
+            originals = Originals(*(file["originals"][name][chosen] for name in Originals._fields))
         scan = Scan(
             sinogram=file["sinogram"][chosen].astype(np.float32),
             geometry=Geometry(angles_deg=angles, **_attributes(file["geometry"])),
-            noise=_read_noise(file, chosen, image) if "noise" in file else None,
+            noise=_read_noise(file, chosen, image, originals) if "noise" in file else None,
             origin=file.attrs["origin"],
             mu_water=_attributes(file).get("mu_water"),
             image=image,
             numbers=tuple(file["numbers"][chosen].tolist()),
-            originals=Originals(*(file["originals"][name][chosen] for name in Originals._fields))
-            if "originals" in file
-            else None,
+            originals=originals,
         )
     if not all(np.isfinite(a).all() for a in (scan.sinogram, scan.image) if a is not None):
         raise InputError(f"{path}: the sinogram holds NaN or infinite values")
     return scan
 
 
-def _read_noise(file: h5py.File, chosen: slice | list[int], image: Array | None) -> NoiseModel:
+def _read_noise(
+    file: h5py.File, chosen: slice | list[int], image: Array | None, originals: Originals | None
+) -> NoiseModel:
     group, (slices, views, channels) = file["noise"], file["sinogram"].shape
     parameters = _attributes(group)
     for name, values in group.items():
-        if values.shape not in {(slices, v, c) for v in (1, views) for c in (1, channels)}:
+        lengths = values.shape[-1:] if name == "spectrum" else (1, channels)
+        if values.shape not in {(slices, v, c) for v in (1, views) for c in lengths}:
             raise InputError(f"/noise/{name} has the shape {values.shape}, unlike the sinogram")
         parameters[name] = values[chosen]
     if image is None:
         return NoiseModel(**parameters)
-    return ImageNoise(**parameters, images=image, mu_water=float(file.attrs["mu_water"]))
+    water = float(file.attrs["mu_water"])
+    if originals is None:
+        measured = np.stack([~blank(hu) for hu in to_hu(image, water)])
+    else:
+        measured = measured_pixels(mark_padding(*originals))
+    return ImageNoise(**parameters, images=image, measured=measured, mu_water=water)
 
 
 def _attributes(node: h5py.HLObject) -> dict[str, Any]:

@@ -52,6 +52,9 @@ class Method(ABC, Generic[S]):
     other patients' noisy scans (`dataset`) or other patients' `LabelledScan`s (`supervised`)."""
     uses_noise_model: ClassVar[bool] = False
     needs_neighbours: ClassVar[bool] = False
+    learns_from_neighbours: ClassVar[bool] = True
+    """Whether a fit to a long scan should get runs of adjacent slices. Otherwise it gets single
+    slices, which cover more of the scan's variety."""
     projects_result: ClassVar[bool] = False
     """Whether an image-domain method also offers its result's projection as a sinogram."""
     published: ClassVar[Mapping[str, Any]] = {}

@@ -107,6 +107,13 @@ def crop(grid: NDArray[Value], shape: tuple[int, ...]) -> NDArray[Value]:
     return grid[(..., *_window(shape))]
 
 
+def measured_pixels(hu: Array) -> Mask:
+    """Mark, on the square grid, the pixels of images (slice, row, column) that are not blank."""
+    grid = np.zeros((len(hu), *[grid_pixels(hu.shape)] * 2), bool)
+    crop(grid, hu.shape)[:] = [~blank(image) for image in hu]
+    return grid
+
+
 def mend_edges(original: Array, denoised: Array) -> Array:
     """Sharpen one slice's strong edges just enough to give the body its mean HU back.
 

@@ -38,6 +38,7 @@ def denoise(
     budget: Budget = "quick",
     seed: int = 0,
     device: str = "auto",
+    strength: float = 1.0,
 ) -> Denoised:
     """Denoise a scan. A method that is meant for a data set learns from the scan itself.
 
@@ -48,8 +49,9 @@ def denoise(
         budget: The effort of a learned method, `quick` or `published`.
         seed: The seed of the method's random numbers.
         device: `auto`, `cpu`, `cuda` or `cuda:N`.
+        strength: The share of the method's change that is applied, from 0 to 1.
     """
-    runner = Runner.named(method, settings, budget, seed, device)
+    runner = Runner.named(method, settings, budget, seed, device, strength)
     return _in_memory(runner, HeldScan(scan), sinograms=True)
 
 
@@ -62,7 +64,7 @@ def denoise_images(
         hu: One image (row, column) or a stack (slice, row, column), in HU.
         pixel_mm: The side of a pixel.
         method: A name that `frequencyct methods` lists, or `module:Class`.
-        options: The `settings`, `budget`, `seed` and `device` of `denoise`.
+        options: The `settings`, `budget`, `seed`, `device` and `strength` of `denoise`.
     """
     runner = Runner.named(method, **options)
     source = HeldImages(hu, pixel_mm, runner.device)

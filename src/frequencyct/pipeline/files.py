@@ -21,7 +21,7 @@ from frequencyct.methods.base import Budget
 from frequencyct.methods.registry import DEFAULT_METHOD
 from frequencyct.physics.embedding import mark_padding
 from frequencyct.physics.geometry import Array, inscribed_circle
-from frequencyct.pipeline.finishing import finish
+from frequencyct.pipeline.finishing import unchanged
 from frequencyct.pipeline.runner import Runner
 from frequencyct.pipeline.simulate import Protocol, simulate, simulator
 from frequencyct.pipeline.sources.base import FileSource, Source
@@ -141,6 +141,7 @@ def denoise_file(
     budget: Budget = "quick",
     seed: int = 0,
     device: str = "auto",
+    strength: float = 1.0,
     series: str | None = None,
     geometry: Path | str | None = None,
     centre: float | None = None,
@@ -162,16 +163,17 @@ def denoise_file(
         budget: The effort of a learned method, `quick` or `published`.
         seed: The seed of the method's random numbers.
         device: `auto`, `cpu`, `cuda` or `cuda:N`.
+        strength: The share of the method's change that is applied, from 0 to 1.
         series: The number or SeriesInstanceUID of a DICOM series, where there are several.
         geometry: The geometry file that describes projections.
         centre: The channel of the centre of rotation. It overrides the geometry file's.
-        photons: The incident photons per ray. It overrides the geometry file's.
+        photons: The incident photons per ray, as a hint that the data can overrule.
         sinogram: A scan file to write the denoised sinogram to.
         preview: A PNG file to draw the middle slice in, before and after.
         overwrite: Whether to replace outputs that exist.
         progress: Whether to draw progress bars.
     """
-    runner = Runner.named(method, settings, budget, seed, device)
+    runner = Runner.named(method, settings, budget, seed, device, strength)
     paths = {"image": Path(output)}
     if sinogram is not None:
         paths["sinogram"] = _named(sinogram, HDF5, "a sinogram file")
@@ -244,6 +246,6 @@ def _preview(path: Path, runner: Runner, source: Source, kept: Progress) -> None
 
     index = len(source) // 2
     scan = source.scan([index])
-    before = source.crop(finish(scan, scan.reconstruction(runner.device)[0]))
+    before = source.crop(unchanged(scan, runner.device))
     title = f"{runner.method.label}, slice {index + 1} of {len(source)}"
     write_preview(path, before, kept[index].image, source.unit, title)

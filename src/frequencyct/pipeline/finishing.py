@@ -23,3 +23,18 @@ def finish(scan: Scan, attenuation: Array) -> Array:
     change[blank(marked)] = 0
     crop(image, stored.shape)[:] = np.where(declared, stored, mend_edges(marked, marked + change))
     return image
+
+
+def unchanged(scan: Scan, device: str = "cpu") -> Array:
+    """Return what `finish` gives for a method that changes nothing."""
+    return finish(scan, scan.reconstruction(device)[0])
+
+
+def mixed(before: Array, after: Array, strength: float) -> Array:
+    """Apply this share of the change from `before` to `after`."""
+    return after if strength == 1 else before + np.float32(strength) * (after - before)
+
+
+def weakened(scan: Scan, image: Array, strength: float, device: str = "cpu") -> Array:
+    """Apply only this share of the change that a finished image holds."""
+    return image if strength == 1 else mixed(unchanged(scan, device), image, strength)

@@ -20,26 +20,15 @@ from frequencyct.physics.geometry import Array
 from frequencyct.physics.projection.backends import projector
 from frequencyct.pipeline.devices import choose_device, explaining_memory, peak_megabytes, threads
 from frequencyct.pipeline.fingerprint import code_digest, without_paths
-from frequencyct.pipeline.finishing import finish
-from frequencyct.pipeline.sources.base import LoadedSlice, Source, spread_out
+from frequencyct.pipeline.finishing import finish, mixed, weakened
+from frequencyct.pipeline.sampling import training_sample
+from frequencyct.pipeline.sources.base import LoadedSlice, Source
 from frequencyct.pipeline.workers import in_workers, worker_count
 from frequencyct.scan import InputError, Scan, derive_seed
 
 log = logging.getLogger(__name__)
 
-_RUNS, _RUN_LENGTH = 4, 4
-_SAMPLE_BYTES = 2**29
 _BUFFERS = ("running_mean", "running_var", "num_batches_tracked")
-
-
-def training_sample(source: Source) -> list[Scan]:
-    """Take a few short runs of adjacent slices, spread over the input, whatever its length."""
-    count, slice_bytes = len(source), 4 * source.geometry.views * source.geometry.channels
-    runs = int(np.clip(_SAMPLE_BYTES // (slice_bytes * _RUN_LENGTH), 1, _RUNS))
-    if count <= runs * _RUN_LENGTH:
-        return [source.scan(range(count))]
-    starts = [middle - _RUN_LENGTH // 2 for middle in spread_out(count, runs)]
-    return [source.scan(range(start, start + _RUN_LENGTH)) for start in starts]
 
 
 @dataclass(frozen=True)
@@ -50,6 +39,8 @@ class Runner:
     settings: Settings
     seed: int = 0
     device: str = "cpu"
+    strength: float = 1.0
+    """The share of the method's change that is applied."""
 
     @classmethod
     def named(
@@ -59,11 +50,14 @@ class Runner:
         budget: Budget = "quick",
         seed: int = 0,
         device: str = "auto",
+        strength: float = 1.0,
     ) -> Self:
+        if not 0 <= strength <= 1:
+            raise InputError(f"the strength is a share from 0 to 1, not {strength:g}")
         found = find_method(method)
         if reason := found.unavailable():
             raise InputError(f"{method} cannot run: {reason}")
-        return cls(found, found.configure(budget, settings), seed, choose_device(device))
+        return cls(found, found.configure(budget, settings), seed, choose_device(device), strength)
 
     def record(self) -> dict[str, Any]:
         """Return what decides a result besides its input. It is stored beside the result."""
@@ -73,6 +67,7 @@ class Runner:
             "settings": without_paths(self.settings),
             "seed": self.seed,
             "device": self.device,
+            "strength": self.strength,
         }
 
     def run(
@@ -121,14 +116,14 @@ class Runner:
     def fit(self, source: Source, checkpoint: Path | None = None) -> State:
         """Fit the state that a source's slices share, to a sample of them."""
         with self._working():
-            sample = training_sample(source)
+            sample = training_sample(source, self.method.learns_from_neighbours)
         log.info("fitting %s to %d slices", self.method.name, sum(map(len, sample)))
         return self.fit_scans(sample, checkpoint)
 
     def fit_scans(self, scans: Sequence[Scan], checkpoint: Path | None = None) -> State:
         """Fit one state to all of these scans, such as those of a study's training patients."""
         with self._working():
-            return self._instance("shared", checkpoint).fit(scans)
+            return self._instance("shared", checkpoint).fit([*map(self._checked, scans)])
 
     def _batches(
         self, source: Source, pending: list[int], state: State | None, sinograms: bool
@@ -152,7 +147,7 @@ class Runner:
         That includes its seed, so a slice gives the same image wherever it lies in a stack.
         """
         with self._working():
-            scans, results = [loaded() for loaded in batch.values()], {}
+            scans, results = [self._checked(loaded()) for loaded in batch.values()], {}
             start, alone = time.perf_counter(), self._instance(0)
             states = alone.fit_each(scans) if state is None else [state] * len(scans)
             fit_seconds = (time.perf_counter() - start) / len(scans)
@@ -160,9 +155,11 @@ class Runner:
                 start, (number,) = time.perf_counter(), scan.numbers
                 method = alone if state is None else self._instance(number)
                 attenuation, sinogram = self._apply(method, own, scan, sinograms)
+                if sinogram is not None:
+                    sinogram = mixed(scan.sinogram[0], sinogram, self.strength)
                 results[index] = FinishedSlice(
                     number=number,
-                    image=finish(scan, attenuation),
+                    image=weakened(scan, finish(scan, attenuation), self.strength, self.device),
                     sinogram=sinogram,
                     seconds=fit_seconds + time.perf_counter() - start,
                     parameters=_parameters(own),
@@ -183,6 +180,10 @@ class Runner:
         if method.domain == "sinogram":
             return physics.fbp(result), result if sinograms else None
         return result, physics.forward(result) if sinograms and method.projects_result else None
+
+    def _checked(self, scan: Scan) -> Scan:
+        """A plain filter has no use for a noise model. Other methods get one that the data bear out."""
+        return scan if self.method.role == "control" else scan.with_measured_noise()
 
     def _instance(self, name: object, checkpoint: Path | None = None) -> Method[Any]:
         return self.method(self.settings, derive_seed(self.seed, name), self.device, checkpoint)

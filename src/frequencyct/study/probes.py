@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from frequencyct.evaluation.lesions import CALCIFICATION_HU, CALCIFICATION_MM
 from frequencyct.scan import InputError, derive_seed
 from frequencyct.study.config import Probe
 from frequencyct.study.plan import CONDITION, Comparison, Plan
@@ -10,6 +11,10 @@ from frequencyct.study.report.task_tables import FLAWS, TOLD
 CYLINDER = "_cylinder"
 """The name that the water phantom has in paths, in place of a case's. No case can have it."""
 _LAYOUTS = ("lesions0", "lesions1")
+_CALCIFICATIONS = "calcifications"
+_AS_IMAGE = "-image"
+"""The ending of a condition whose scan is that of the same name, without its raw data."""
+_OURS = ("frequencyct", "dual-domain")
 _USUAL_CASES = 3
 
 
@@ -38,7 +43,7 @@ class Probes:
 
     def methods(self, probe: Probe) -> list[str]:
         """Return the methods to evaluate. FBP comes first, as the others are compared with it."""
-        usual = [name for name in ("frequencyct", "dual-domain") if name in self.plan.study.methods]
+        usual = [name for name in _OURS if name in self.plan.study.methods]
         names = dict.fromkeys(["fbp", *(probe.methods or usual)])
         return [name for name in names if name not in self.plan.skipped]
 
@@ -57,15 +62,20 @@ class Probes:
         A scan with a flaw uses the seed of the ordinary scan, so that telling a method the wrong
         photon count leaves the noise itself unchanged.
         """
-        plan, condition = self.plan, acquisition.partition(CONDITION)[2]
+        plan, as_image = self.plan, acquisition.endswith(_AS_IMAGE)
+        acquisition = acquisition.removesuffix(_AS_IMAGE)
+        condition = acquisition.partition(CONDITION)[2]
         if not plan.simulated(plan.main):
             raise InputError(f"the first data set, {plan.main}, must be a simulated one")
-        lesion = None
+        lesion, usual = None, self.tasks.lesion.model_dump()
         if condition in _LAYOUTS:
-            lesion = self.tasks.lesion.model_dump() | {"layout": _LAYOUTS.index(condition)}
+            lesion = usual | dict(layout=_LAYOUTS.index(condition), disc_mm=None)
+        elif condition == _CALCIFICATIONS:
+            lesion = usual | dict(layout=0, disc_mm=CALCIFICATION_MM, contrast_hu=CALCIFICATION_HU)
         name = self.plain if condition in FLAWS else acquisition
         seed = derive_seed(plan.study.seed, plan.main, case, name)
-        return dict(condition=condition, lesion=lesion, noise=plan.noise(self.plain), seed=seed)
+        noise = plan.noise(self.plain)
+        return dict(condition=condition, lesion=lesion, noise=noise, seed=seed, as_image=as_image)
 
     def _image(self, case: str, acquisition: str, name: str) -> str:
         return str(self.plan.image(self.plan.main, case, acquisition, name))
@@ -77,26 +87,33 @@ class Probes:
         """Return the paths that `tasks.measure_tasks` reads for one method.
 
         `lesions` has an entry per case: its `reference`, the method's `images` and the
-        `fbp_images`, both indexed by lesion layout and then by noise draw. `cylinder` holds the
+        `fbp_images`, both indexed by lesion layout and then by noise draw, and its image of the
+        `calcifications`. `lesions_in_images` is the same for scans without their raw data, and is
+        empty except for FrequencyCT and dual-domain. `cylinder` holds the
         water phantom's `reference` and its `images`, one per noise draw. `patients` holds the
         `reference` and the ordinary `image` of every test case that the method runs on.
         """
 
-        def layouts(case: str, method: str) -> list[list[str]]:
-            draws = range(self.tasks.draws)
-            return [[self._image(case, _named(k, n), method) for n in draws] for k in _LAYOUTS]
+        def layouts(case: str, method: str, form: str = "") -> list[list[str]]:
+            draws, names = range(self.tasks.draws), [layout + form for layout in _LAYOUTS]
+            return [[self._image(case, _named(k, n), method) for n in draws] for k in names]
+
+        def lesions(form: str) -> list[dict[str, Any]]:
+            return [
+                {
+                    "reference": self._reference(case),
+                    "images": layouts(case, name, form),
+                    "fbp_images": layouts(case, "fbp"),
+                    "calcifications": self._image(case, _named(_CALCIFICATIONS + form), name),
+                }
+                for case in self.cases(self.tasks)
+            ]
 
         repeats = [_named("plain", draw) for draw in range(self.tasks.phantom_draws)]
         ran = self.plan.comparisons[Comparison(self.plan.main, self.plain, name)]
         return {
-            "lesions": [
-                {
-                    "reference": self._reference(case),
-                    "images": layouts(case, name),
-                    "fbp_images": layouts(case, "fbp"),
-                }
-                for case in self.cases(self.tasks)
-            ],
+            "lesions": lesions(""),
+            "lesions_in_images": lesions(_AS_IMAGE) if name in _OURS else [],
             "cylinder": {
                 "reference": self._reference(CYLINDER),
                 "images": [self._image(CYLINDER, r, name) for r in repeats],

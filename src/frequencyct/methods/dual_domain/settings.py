@@ -28,5 +28,5 @@ class DualDomainSettings(Training):
     model_error: NonNegativeFloat = 0.5
     """The projector's error in a line integral, as a length of water in pixels. It is not zero,
     because a real edge does not follow the pixel grid."""
-    image_error_hu: NonNegativeFloat = 8.0
-    """The network's error on an image without raw data. Noise much weaker than this is kept."""
+    image_error_hu: NonNegativeFloat = 1.0
+    """In an image without raw data, noise that is weaker than this is mostly kept."""

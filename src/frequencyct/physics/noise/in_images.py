@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 
-from frequencyct.physics.geometry import Array
-from frequencyct.physics.noise.image_texture import noise_like_image
+from frequencyct.physics.geometry import Array, Mask
+from frequencyct.physics.noise.images.measure import measure_texture
+from frequencyct.physics.noise.images.texture import Texture
 from frequencyct.physics.noise.model import NoiseModel
 from frequencyct.physics.projection.base import Projector
 
@@ -23,17 +25,28 @@ class ImageNoise(NoiseModel):
 
     images: Array = field(repr=False)
     """The noisy attenuation (slice, row, column)."""
+    measured: Mask = field(repr=False)
+    """The pixels that are neither padding nor a constant background."""
     mu_water: float
 
     domain = "image"
 
     def take(self, indices: Sequence[int]) -> Self:
-        return replace(super().take(indices), images=self.images[list(indices)])
+        chosen = list(indices)
+        taken = super().take(indices)
+        return replace(taken, images=self.images[chosen], measured=self.measured[chosen])
 
     @classmethod
     def join(cls, models: Sequence[Self]) -> Self:
         images = np.concatenate([model.images for model in models])
-        return replace(super().join(models), images=images)
+        measured = np.concatenate([model.measured for model in models])
+        return replace(super().join(models), images=images, measured=measured)
+
+    @cached_property
+    def texture(self) -> Texture:
+        """The level, streaks and spectrum of the noise in one slice."""
+        (image,), (measured,) = self.images, self.measured
+        return measure_texture(image, measured, self.mu_water)
 
     def floor(self, sinogram: Array) -> float:
         """Projecting an image smooths its floor away, so the image's noise level gives it."""
@@ -42,7 +55,7 @@ class ImageNoise(NoiseModel):
     def draw_images(
         self, sinogram: Array, physics: Projector, count: int, rng: np.random.Generator
     ) -> Array:
-        """The draws have the streaks and the spectrum of the image's flattest tissue."""
-        (image,) = self.images
-        white = rng.standard_normal((count, *sinogram.shape), np.float32)
-        return noise_like_image(image, sinogram, physics, self.mu_water, white)
+        """The draws hold only the noise that can be told from the image's anatomy."""
+        draws = np.zeros((count, *self.images.shape[1:]), np.float32)
+        draws[(..., *self.texture.box)] = self.texture.draw(count, rng)
+        return draws

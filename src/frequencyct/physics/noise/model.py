@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import ClassVar, Literal, Self
+from typing import Any, ClassVar, Literal, Self, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from scipy import fft
 from scipy.ndimage import gaussian_filter
 
 from frequencyct.physics.geometry import Array
@@ -14,8 +15,9 @@ from frequencyct.physics.projection.base import Projector
 FULL_DOSE_PHOTONS = 1e6
 NOISELESS_PHOTONS = 1e12
 """The photon count of data in which no noise can be found."""
-PARAMETERS = ("photons", "electronic_variance")
+PARAMETERS = ("photons", "electronic_variance", "spectrum")
 
+Float = TypeVar("Float", bound=np.floating)
 Parameter = float | NDArray[np.float64]
 """One number for every ray, or an array that broadcasts against (slice, view, channel)."""
 
@@ -44,6 +46,9 @@ class NoiseModel:
     """The incident photons per ray. They may vary by slice, view and channel."""
     electronic_variance: Parameter = 10.0
     """The variance that the electronics add to a count. It may vary by slice."""
+    spectrum: Parameter = 1.0
+    """The share of the photons' noise power that a blurring detector passes. Its last axis runs
+    over even steps of frequency along the detector, from zero to Nyquist. It may vary by slice."""
 
     domain: ClassVar[Literal["sinogram", "image"]] = "sinogram"
     """Which of a slice's two forms was observed. The other one was computed from it."""
@@ -63,28 +68,24 @@ class NoiseModel:
             raise ValueError(
                 "photons may vary by slice, view and channel, and electronic variance by slice"
             )
+        spectrum = np.asarray(self.spectrum)
+        if not ((spectrum >= 0) & (spectrum <= 1)).all() or spectrum.shape[-2:-1] not in ((), (1,)):
+            raise ValueError("a noise spectrum holds shares from 0 to 1, and may vary by slice")
 
     def take(self, indices: Sequence[int]) -> Self:
         """Return the model of these slices alone."""
-        photons, electronic = (
-            np.take(values, indices, 0) if np.ndim(values) == 3 else values
-            for values in (self.photons, self.electronic_variance)
-        )
-        return replace(self, photons=photons, electronic_variance=electronic)
+        stacks = {name: getattr(self, name) for name in PARAMETERS}
+        taken = {name: np.take(x, indices, 0) for name, x in stacks.items() if np.ndim(x) == 3}
+        return replace(self, **taken)
 
     @classmethod
     def join(cls, models: Sequence[Self]) -> Self:
         """Return the model of a stack of slices, given the model of each."""
-
-        def stacked(name: str) -> NDArray[np.float64]:
-            each = (np.atleast_2d(getattr(model, name)) for model in models)
-            return np.stack(np.broadcast_arrays(*each))
-
-        return replace(
-            models[0],
-            photons=stacked("photons"),
-            electronic_variance=stacked("electronic_variance"),
-        )
+        stacks: dict[str, Any] = {
+            name: np.stack(np.broadcast_arrays(*(np.atleast_2d(getattr(m, name)) for m in models)))
+            for name in PARAMETERS
+        }
+        return replace(models[0], **stacks)
 
     def counts(self, line_integrals: Array) -> NDArray[np.float64]:
         """Convert line integrals to detector counts."""
@@ -96,12 +97,13 @@ class NoiseModel:
 
     def sample(self, line_integrals: Array, rng: np.random.Generator) -> Array:
         """Simulate one noisy measurement of these noise-free line integrals."""
-        photons = rng.poisson(self.counts(line_integrals))
+        expected = self.counts(line_integrals)
+        photons = expected + self._blurred(rng.poisson(expected) - expected)
         electronic = rng.normal(0, np.sqrt(self.electronic_variance), photons.shape)
         return self.line_integrals(photons + electronic)
 
     def variance(self, line_integrals: Array) -> Array:
-        """Return the variance of each ray's measured line integral.
+        """Return the variance of each ray's line integral, before the detector blurs it.
 
         The formula is of first order, and holds above some twenty counts. Below that, reading at
         least one count bounds the variance, so it is capped at one.
@@ -110,20 +112,51 @@ class NoiseModel:
         return np.minimum((counts + self.electronic_variance) / counts**2, 1).astype(np.float32)
 
     def floor(self, sinogram: Array) -> float:
-        """Return the power at which one slice's spectrum levels off, which is its mean variance.
+        """Return the power of the noise in one slice's spectrum, which is its mean variance.
 
-        It is measured in the finest diagonal detail, where there is little signal, so it does not
-        depend on the photon count.
+        It is measured in the finest diagonal detail, where there is little signal, and then
+        corrected for what the detector's blur took from that detail.
         """
-        return float(np.mean(np.diff(np.diff(sinogram, 2, 0), 2, 1) ** 2, dtype=np.float64)) / 36
+        fine = float(np.mean(np.diff(np.diff(sinogram, 2, 0), 2, 1) ** 2, dtype=np.float64)) / 36
+        if np.all(self.spectrum == 1):
+            return fine
+        expected, frequency = gaussian_filter(sinogram, 1.0), np.linspace(0, 0.5, 64)
+        passed = np.average(self.passed(frequency), weights=np.sin(np.pi * frequency) ** 4)
+        blurred = np.average(self._photon_share(expected), weights=self.variance(expected))
+        return fine / float(1 - blurred * (1 - passed))
+
+    def draw_around(self, line_integrals: Array, count: int, rng: np.random.Generator) -> Array:
+        """Draw noise (draw, view, channel) for one slice's expected line integrals."""
+        unit = rng.standard_normal((count, *line_integrals.shape), np.float32)
+        if np.any(self.spectrum != 1):
+            share = self._photon_share(line_integrals)
+            electronic = np.sqrt(1 - share) * rng.standard_normal(unit.shape, np.float32)
+            unit = np.sqrt(share) * self._blurred(unit) + electronic
+        return np.sqrt(self.variance(line_integrals)) * unit
 
     def draw_rays(self, sinogram: Array, count: int, rng: np.random.Generator) -> Array:
         """Draw fresh noise (draw, view, channel) like that in one slice's noisy sinogram."""
-        deviation = np.sqrt(self.variance(gaussian_filter(sinogram, 1.0)))
-        return deviation * rng.standard_normal((count, *sinogram.shape), np.float32)
+        return self.draw_around(gaussian_filter(sinogram, 1.0), count, rng)
 
     def draw_images(
         self, sinogram: Array, physics: Projector, count: int, rng: np.random.Generator
     ) -> Array:
         """Draw fresh noise (draw, row, column) like that in one slice's plain reconstruction."""
         return physics.fbp(self.draw_rays(sinogram, count, rng))
+
+    def _photon_share(self, line_integrals: Array) -> Array:
+        counts = np.maximum(self.counts(line_integrals), 1)
+        return (counts / (counts + self.electronic_variance)).astype(np.float32)
+
+    def passed(self, frequency: NDArray[np.floating]) -> NDArray[np.float64]:
+        """Interpolate the spectrum at these frequencies, in cycles a channel."""
+        spectrum = np.atleast_1d(self.spectrum)
+        steps = np.linspace(0, 0.5, spectrum.shape[-1])
+        return np.apply_along_axis(lambda one: np.interp(frequency, steps, one), -1, spectrum)
+
+    def _blurred(self, noise: NDArray[Float]) -> NDArray[Float]:
+        if np.all(self.spectrum == 1):
+            return noise
+        channels = noise.shape[-1]
+        gain = np.sqrt(self.passed(fft.rfftfreq(channels))).astype(noise.dtype)
+        return fft.irfft(gain * fft.rfft(noise), channels)

@@ -45,6 +45,15 @@ def line_integrals(counts: Array, flat: Array | None = None, dark: Array | None 
     return -np.log(np.maximum(filled, floor)).astype(np.float32)
 
 
+def beam_profile(beam: Array) -> Array:
+    """Return each channel's share of the brightest one's photons, given the flat less the dark.
+
+    A median filter takes out the gains of single channels, which say nothing of their photons.
+    """
+    smooth = ndimage.median_filter(beam, 9, mode="nearest")
+    return np.clip(smooth / smooth.max(), 1e-4, 1) if smooth.max() > 0 else np.ones_like(smooth)
+
+
 def _stuck(counts: Array) -> Mask:
     """Return a mask of the channels that never change although most of their neighbours do."""
     constant = np.ptp(counts, axis=0) == 0

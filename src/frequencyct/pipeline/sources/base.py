@@ -40,6 +40,11 @@ class Source(ABC):
     def load(self, index: int) -> LoadedSlice:
         """Read one slice without working on it, and raise InputError if it is unusable."""
 
+    def glance(self, index: int) -> Array:
+        """Return one slice's line integrals or attenuation, with as little work as may be."""
+        scan = self.load(index)()
+        return (scan.sinogram if scan.image is None else scan.image)[0]
+
     def scan(self, indices: Sequence[int]) -> Scan:
         """Return the slices at these indices as a scan."""
         return Scan.join([self.load(index)() for index in indices])

@@ -1,5 +1,6 @@
 """Reconstructed images as a source of slices, which are projected in a virtual scanner."""
 
+from abc import abstractmethod
 from collections.abc import Sequence
 from functools import partial
 
@@ -12,13 +13,14 @@ from frequencyct.physics.embedding import (
     grid_pixels,
     image_geometry,
     mark_padding,
+    measured_pixels,
     project_image,
 )
 from frequencyct.physics.geometry import Array
-from frequencyct.physics.noise.image_level import photons_like_image
+from frequencyct.physics.noise.images.photons import photons_like_image
 from frequencyct.physics.noise.in_images import ImageNoise
 from frequencyct.physics.projection.backends import projector
-from frequencyct.physics.units import MU_WATER, to_attenuation
+from frequencyct.physics.units import AIR_HU, MU_WATER, to_attenuation
 from frequencyct.pipeline.sources.base import FileSource, LoadedSlice, Source
 from frequencyct.scan import InputError, Originals, Scan
 
@@ -27,14 +29,21 @@ def scan_from_images(
     originals: Originals, pixel_mm: float, numbers: Sequence[int] = (), device: str = "cpu"
 ) -> Scan:
     """Project images on a square grid that covers their corners, and measure each one's noise."""
-    images = to_attenuation(embed(mark_padding(originals.hu, originals.padding)))
+    marked = mark_padding(*originals)
+    images = to_attenuation(embed(marked))
     geometry = image_geometry(images.shape[-1], pixel_mm)
     sinograms, physics = project_image(images, geometry, device), projector(geometry, device)
     photons = [
         photons_like_image(image, sinogram, physics, MU_WATER)
         for image, sinogram in zip(images, sinograms, strict=True)
     ]
-    noise = ImageNoise(np.reshape(photons, (-1, 1, 1)), 0.0, images=images, mu_water=MU_WATER)
+    noise = ImageNoise(
+        np.reshape(photons, (-1, 1, 1)),
+        0.0,
+        images=images,
+        measured=measured_pixels(marked),
+        mu_water=MU_WATER,
+    )
     return Scan(sinograms, geometry, noise, "image", MU_WATER, images, tuple(numbers), originals)
 
 
@@ -47,8 +56,16 @@ class Images(Source):
         self._shape, self._device = shape, device
         self.geometry = image_geometry(grid_pixels(shape), pixel_mm)
 
-    def _loaded(self, originals: Originals, index: int) -> LoadedSlice:
+    @abstractmethod
+    def _originals(self, index: int) -> Originals: ...
+
+    def _load(self, index: int) -> LoadedSlice:
+        originals = self._originals(index)
         return partial(scan_from_images, originals, self.pixel_mm, [index], self._device)
+
+    def glance(self, index: int) -> Array:
+        (hu,) = mark_padding(*self._originals(index))
+        return to_attenuation(hu.clip(AIR_HU))
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -73,7 +90,10 @@ class HeldImages(Images):
         return len(self._hu)
 
     def load(self, index: int) -> LoadedSlice:
-        return self._loaded(Originals.of(self._hu[[index]]), index)
+        return self._load(index)
+
+    def _originals(self, index: int) -> Originals:
+        return Originals.of(self._hu[[index]])
 
 
 class ImageFiles(Images, FileSource):
@@ -87,5 +107,5 @@ class ImageFiles(Images, FileSource):
     def __len__(self) -> int:
         return len(self.volume)
 
-    def _load(self, index: int) -> LoadedSlice:
-        return self._loaded(self.volume.originals([index]), index)
+    def _originals(self, index: int) -> Originals:
+        return self.volume.originals([index])

@@ -16,11 +16,17 @@ from frequencyct.physics.noise.in_rays import noise_of_slices
 from frequencyct.physics.noise.model import NoiseModel
 from frequencyct.physics.preprocess.centre import find_centre
 from frequencyct.physics.preprocess.coverage import check_coverage, usable_views
-from frequencyct.physics.preprocess.detector import check_line_integrals, line_integrals
+from frequencyct.physics.preprocess.detector import (
+    beam_profile,
+    check_line_integrals,
+    line_integrals,
+)
+from frequencyct.physics.preprocess.zingers import mend_zingers
 from frequencyct.pipeline.sources.base import FileSource, LoadedSlice, spread_out
 from frequencyct.scan import InputError, Scan
 
 _CENTRE_ROWS = 5
+_USUAL_PHOTONS = 1e6  # Without a stated count, only the shape of the flat field matters.
 
 
 def scan_from_line_integrals(
@@ -28,14 +34,15 @@ def scan_from_line_integrals(
     geometry: Geometry,
     mu_water: float | None = None,
     numbers: Sequence[int] = (),
-    photons: float | None = None,
+    hint: NoiseModel | None = None,
 ) -> Scan:
     """Make a scan of measured values of -ln(counts / flat), as (slice, view, channel).
 
-    Without `photons`, each slice's noise is estimated from that slice. Without `mu_water`, the
+    Each slice's noise is measured in that slice, starting from the `hint`. Without `mu_water`, the
     images are not in HU.
     """
-    noise = NoiseModel(photons, 0.0) if photons else noise_of_slices(sinograms)
+    sinograms = np.stack([mend_zingers(sinogram) for sinogram in sinograms])
+    noise = noise_of_slices(sinograms, hint)
     return Scan(sinograms, geometry, noise, "measured", mu_water, numbers=tuple(numbers))
 
 
@@ -121,6 +128,19 @@ class MeasuredFiles(FileSource):
         check_line_integrals(values)
         return values
 
+    def _hint(self, row: int) -> NoiseModel | None:
+        """Return what the flat field and the stated photon count say about a row's noise."""
+        photons = self._setup.photons
+        if self._flat is None or self._setup.values != "counts":
+            return NoiseModel(photons, 0.0) if photons else None
+        beam = self._flat.row(row).mean(0) - (self._dark.row(row).mean(0) if self._dark else 0)
+        profile = beam_profile(beam)
+        return NoiseModel(np.maximum((photons or _USUAL_PHOTONS) * profile, 1), 0.0)
+
+    def glance(self, index: int) -> Array:
+        with self._blaming_the_file():
+            return self._sinogram(index)
+
     def __len__(self) -> int:
         return self._data.shape[1]
 
@@ -133,7 +153,7 @@ class MeasuredFiles(FileSource):
             geometry=self.geometry,
             mu_water=self.mu_water,
             numbers=[index],
-            photons=self._setup.photons,
+            hint=self._hint(index),
         )
 
     def record(self) -> dict[str, Any]:

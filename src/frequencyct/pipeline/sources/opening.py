@@ -37,7 +37,7 @@ def open_input(
         series: The number or SeriesInstanceUID of a DICOM series, where there are several.
         geometry: The geometry file that describes projections.
         centre: The channel of the centre of rotation. It overrides the geometry file's.
-        photons: The incident photons per ray. It overrides the geometry file's.
+        photons: The incident photons per ray, as a hint that the data can overrule.
         device: The device on which images are projected.
     """
     path, file = Path(path), None if geometry is None else Path(geometry)

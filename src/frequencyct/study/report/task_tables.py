@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from frequencyct.evaluation.lesions import CALCIFICATION_HU, CALCIFICATION_MM
 from frequencyct.evaluation.transfer import half_point
 from frequencyct.physics.noise.imperfections import BLUR_CHANNELS, BOWTIE_EDGE
 from frequencyct.physics.phantoms import INSERT_CONTRASTS_HU, INSERT_RADIUS_MM
@@ -13,7 +14,7 @@ from frequencyct.study.report.tables import Table, number, text_table
 
 TOLD = {"half": "Photons × 0.5", "double": "Photons × 2", "estimated": "Photons estimated"}
 """The conditions that change only the noise model that a method is given, not the sinogram."""
-FLAWS = TOLD | {"bowtie": "Bowtie", "blur": "Detector blur"}
+FLAWS = TOLD | {"bowtie": "Bowtie", "modulation": "Modulated current", "blur": "Detector blur"}
 
 
 def _setting(results: Results) -> str:
@@ -32,7 +33,10 @@ def _interval(row: pd.Series, form: str = ".2f") -> str:
 
 def lesions(results: Results) -> Table:
     table, limits = [], ["value", "low", "high"]
-    for label, rows in _each_method(results):
+    measured = results.tasks[results.tasks["of"].isin(["scan", "image"])]
+    for (name, given), own in measured.groupby(["variant", "of"], sort=False):
+        label = results.label(str(name)) + ", from the image" * (given == "image")
+        rows = own.set_index("measure")
         # FBP's d′ grows as the square root of the dose.
         dose = 100 * results.study["main_dose"] * rows.loc["ratio", limits].clip(lower=0) ** 2
         table.append(
@@ -43,6 +47,7 @@ def lesions(results: Results) -> Table:
                 "FBP's equal dose (%)": _interval(dose, ".1f"),
                 "Contrast kept": _interval(rows.loc["contrast kept"]),
                 "False lesions (%)": f"{100 * rows.loc['false lesions', 'value']:.1f}",
+                "Calcifications kept": _interval(rows.loc["calcifications kept"]),
             }
         )
     lesion, pairs = results.study["tasks"]["lesion"], rows.loc["pairs", "value"]
@@ -51,7 +56,9 @@ def lesions(results: Results) -> Table:
         f"present and {pairs:.0f} absent, at {pairs / results.study['tasks']['draws']:.0f} sites. "
         "Brackets are 95% bootstrap intervals over the sites, paired for the ratio. FBP would "
         "match a method's d′ at the equal dose. A false lesion is an absent site that differs from "
-        "the reference by over half a lesion's contrast. "
+        "the reference by over half a lesion's contrast. The last column is the share of contrast "
+        f"that discs of {CALCIFICATION_MM:g} mm and {CALCIFICATION_HU:+g} HU keep. A row from the "
+        "image was given only the FBP of the same scans. "
     )
     return text_table(caption + _setting(results), table)
 
@@ -90,7 +97,9 @@ def robustness(results: Results) -> Table:
     caption = (
         f"PSNR in dB on {rows['window'].iloc[0]}, and its change, over {rows['patient'].nunique()} "
         "test patient(s). The first three conditions change only the photon count that a method "
-        f"is told. A bowtie filter passes {BOWTIE_EDGE:.0%} of the photons at the detector's ends, "
-        f"and the blur is a Gaussian of {BLUR_CHANNELS} channels; no method is told of either. "
+        f"is told. A bowtie filter passes {BOWTIE_EDGE:.0%} of the photons at the detector's ends. "
+        "The modulated tube current follows the square root of each view's greatest attenuation, "
+        f"at the same total. The blur is a Gaussian of {BLUR_CHANNELS} channels. No method is told "
+        "of these three, but each gets the noise that is measured in the scan. "
     )
     return text_table(caption + _setting(results), table)

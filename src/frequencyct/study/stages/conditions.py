@@ -9,14 +9,15 @@ import numpy as np
 
 from frequencyct.evaluation.lesions import Sites
 from frequencyct.io.scanfile import read_scan, write_scan
-from frequencyct.physics.noise.imperfections import with_blur, with_bowtie
+from frequencyct.physics.noise.imperfections import with_blur, with_bowtie, with_modulation
 from frequencyct.physics.noise.in_rays import noise_of_slices
 from frequencyct.physics.noise.model import NoiseModel
 from frequencyct.physics.phantoms import CYLINDER, TORSO_FIELD_MM, draw_ellipses, project_ellipses
 from frequencyct.physics.projection.backends import projector
 from frequencyct.physics.units import MU_WATER, to_hu
 from frequencyct.pipeline.simulate import Protocol, add_noise, simulator
-from frequencyct.scan import InputError, Scan, derive_seed
+from frequencyct.pipeline.sources.images import scan_from_images
+from frequencyct.scan import InputError, Originals, Scan, derive_seed
 from frequencyct.study.datasets.base import Prepared
 from frequencyct.study.stages.case_files import read_reference
 
@@ -35,11 +36,11 @@ def cylinder(protocol: Protocol, pixels: int, slices: int) -> Prepared:
     return Prepared(scan, np.stack([hu] * slices), (slices // 2,))
 
 
-def sites_of(reference: Path, diameter_mm: float) -> Sites:
+def sites_of(reference: Path, diameter_mm: float, disc_mm: float | None = None) -> Sites:
     known = read_reference(reference)
     if known.image is None or not known.in_hu:
         raise InputError(f"{reference}: lesions need a reference in HU")
-    return Sites(known.image[0], known.pixel_mm, diameter_mm)
+    return Sites(known.image[0], known.pixel_mm, diameter_mm, disc_mm)
 
 
 def under_condition(clean: Scan, condition: str, model: NoiseModel, seed: int) -> Scan:
@@ -48,7 +49,8 @@ def under_condition(clean: Scan, condition: str, model: NoiseModel, seed: int) -
     The scan tells methods that its noise model is `model`, except under the conditions `half`,
     `double` and `estimated`, which give them a wrong or an estimated one.
     """
-    if flaw := {"bowtie": with_bowtie, "blur": with_blur}.get(condition):
+    flaws = {"bowtie": with_bowtie, "modulation": with_modulation, "blur": with_blur}
+    if flaw := flaws.get(condition):
         rng = np.random.default_rng(derive_seed(condition, seed))
         return replace(clean, sinogram=flaw(clean.sinogram, model, rng), noise=model)
     noisy = add_noise(clean, model, seed)
@@ -63,11 +65,11 @@ def acquire_under(
 ) -> None:
     """Simulate and write a scan as `recipe`, from `Probes.recipe`, describes.
 
-    Any lesions run through every slice of the series.
+    Any lesions run through every slice of the series. A scan `as_image` keeps only its FBP.
     """
     clean = read_scan(prepared)
     if lesion := recipe["lesion"]:
-        discs = sites_of(reference, lesion["diameter_mm"]).draw(lesion["layout"])
+        discs = sites_of(reference, lesion["diameter_mm"], lesion["disc_mm"]).draw(lesion["layout"])
         attenuation = discs * lesion["contrast_hu"] / 1000 * (clean.mu_water or MU_WATER)
         clean = replace(
             clean, sinogram=clean.sinogram + projector(clean.geometry).forward(attenuation)
@@ -75,4 +77,7 @@ def acquire_under(
     noisy = under_condition(
         clean, recipe["condition"], NoiseModel(**recipe["noise"]), recipe["seed"]
     )
+    if recipe["as_image"]:
+        images = Originals.of(noisy.in_units(noisy.reconstruction()))
+        noisy = scan_from_images(images, noisy.geometry.pixel_mm, noisy.numbers)
     write_scan(scan, [noisy], {**recipe, "simulator": simulator()})

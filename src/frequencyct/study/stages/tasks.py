@@ -6,11 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from frequencyct.evaluation.lesions import soft_tissue
+from frequencyct.evaluation.lesions import CALCIFICATION_HU, CALCIFICATION_MM, soft_tissue
 from frequencyct.evaluation.metrics import body_mask, fidelity
 from frequencyct.evaluation.observer import CHANNELS, detectability, held_out_scores, over_sites
 from frequencyct.evaluation.regions import radial_profile
 from frequencyct.evaluation.transfer import deviation_of, repeat_spectrum, transfer_function
+from frequencyct.physics.embedding import grid_pixels
 from frequencyct.physics.geometry import Array
 from frequencyct.physics.phantoms import (
     INSERT_CONTRASTS_HU,
@@ -27,43 +28,54 @@ ROBUSTNESS_COLUMNS = ("variant", "condition", "patient", "case", "psnr", "ssim",
 Rows = Iterator[dict[str, Any]]
 
 
-def _read(reference: str, images: Any) -> tuple[Array, Array, float]:
+def _read(reference: str, images: Any, embedded: bool = False) -> tuple[Array, Array, float]:
     """Return the reference image, the result images and the pixel size in mm.
 
     Only the first scored slice of each file is read. `images` is a path or nested lists of paths,
-    and the nesting gives the leading axes of the array of results.
+    and the nesting gives the leading axes of the array of results. Results that are `embedded`
+    lie on the larger grid that an image without raw data is given.
     """
     known, paths = read_reference(Path(reference)), np.array(images)
     if known.image is None:
         raise InputError(f"{reference}: this case has no reference image")
-    stack = np.stack([read_images(Path(path), known)[0] for path in paths.flat])
+    slices, *shape = known.scan_shape
+    side = grid_pixels(tuple(shape)) if embedded else shape[0]
+    stored = known._replace(scan_shape=(slices, side, side), field_of_view=(shape[0], shape[1]))
+    stack = np.stack([stored.crop(read_images(Path(path), stored)[0]) for path in paths.flat])
     return known.image[0], stack.reshape(*paths.shape, *stack.shape[1:]), known.pixel_mm
 
 
-def _lesions(cases: Sequence[Mapping[str, Any]], diameter_mm: float, contrast_hu: float) -> Rows:
-    parts = []
+def _lesions(
+    cases: Sequence[Mapping[str, Any]], given: str, diameter_mm: float, contrast_hu: float
+) -> Rows:
+    """Yield the rows of a method that was `given` each `scan`, or only its `image`."""
+    parts, embedded = [], given == "image"
     for case in cases:
         reference = case["reference"]
         sites = sites_of(Path(reference), diameter_mm)
-        present, absent = sites.present_and_absent(_read(reference, case["images"])[1])
+        present, absent = sites.present_and_absent(_read(reference, case["images"], embedded)[1])
         by_fbp = np.subtract(*sites.present_and_absent(_read(reference, case["fbp_images"])[1]))
         shares = [sites.contrast(x) / contrast_hu for x in (present - absent, absent)]
+        specks = sites_of(Path(reference), diameter_mm, CALCIFICATION_MM)
+        calcified = specks.filled(_read(reference, case["calcifications"], embedded)[1], 0)
+        shares.append(specks.contrast(calcified)[:, None] / CALCIFICATION_HU)
         parts.append([sites.channels(present - absent), sites.channels(by_fbp), *shares])
-    ours, fbps, kept, invented = map(np.concatenate, zip(*parts, strict=True))
+    ours, fbps, kept, invented, calcium = map(np.concatenate, zip(*parts, strict=True))
     if len(kept) < 3 * CHANNELS:
         raise InputError(
             f"tasks: these cases have room for only {len(kept)} lesions in soft tissue; add cases "
             "or make the lesion smaller"
         )
     scores = held_out_scores(ours), held_out_scores(fbps)
-    yield {"measure": "pairs", "value": kept.size}
+    yield {"measure": "pairs", "of": given, "value": kept.size}
     for measure, interval in {
         "detectability": over_sites(detectability, scores[0]),
         "ratio": over_sites(lambda a, b: detectability(a) / detectability(b), *scores),
         "contrast kept": over_sites(np.mean, kept),
         "false lesions": over_sites(np.mean, invented > 0.5),
+        "calcifications kept": over_sites(np.mean, calcium),
     }.items():
-        yield {"measure": measure, **interval._asdict()}
+        yield {"measure": measure, "of": given, **interval._asdict()}
 
 
 def _curve(measure: str, of: object, frequency: np.ndarray, values: np.ndarray) -> Rows:
@@ -120,7 +132,8 @@ def measure_tasks(variant: str, files: Mapping[str, Any], lesion: Mapping[str, f
     first_case, cylinder = files["lesions"][0], files["cylinder"]
     anatomy, draws, pixel_mm = _read(first_case["reference"], first_case["images"])
     for rows in (
-        _lesions(files["lesions"], **lesion),
+        _lesions(files["lesions"], "scan", **lesion),
+        _lesions(in_images, "image", **lesion) if (in_images := files["lesions_in_images"]) else (),
         _cylinder(*_read(cylinder["reference"], cylinder["images"])),
         _noise("anatomical", draws, body_mask(anatomy), pixel_mm),
         _bias(files["patients"]),

@@ -1,0 +1,1 @@
+"""Measuring the noise of a reconstructed image."""

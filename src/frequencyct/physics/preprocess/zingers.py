@@ -1,0 +1,43 @@
+"""Mending zingers: rays that read far too bright because radiation struck the sensor itself."""
+
+import numpy as np
+from scipy import ndimage
+
+from frequencyct.physics.geometry import Array
+
+_LEAST_SCORE = 4.5
+_WIDEST = 3  # Channels.
+_SURROUNDINGS = (9, 15)  # Views and channels.
+
+
+def _adjacent(rays: Array) -> tuple[Array, Array]:
+    return np.r_[rays[1:2], rays[:-1]], np.r_[rays[1:], rays[-2:-1]]
+
+
+def _spikes(light: Array) -> tuple[Array, Array]:
+    """Return each ray's height above all its neighbours, and above any like peak near by."""
+    peak = light - ndimage.grey_opening(light, (1, _WIDEST + 2))
+    height = np.minimum(peak, light - np.maximum(*_adjacent(light)))
+    views, channels = light.shape
+    path = _WIDEST + round(np.pi / 2 * channels / views)  # How far a detail may go in one view.
+    moved = ndimage.maximum_filter1d(np.maximum(*_adjacent(peak)), 2 * path + 1)
+    return height, np.where(peak > 1.5 * moved, height, 0)
+
+
+def mend_zingers(sinogram: Array) -> Array:
+    """Return one slice's line integrals (view, channel) with its zingers filled in.
+
+    A zinger is a narrow peak that the views before and after it do not show. Noise and the object
+    make such spikes too, but dark ones as well as bright. So a zinger must also be higher than the
+    scan's dark spikes are deep.
+    """
+    light = np.exp(-sinogram)
+    between = np.mean(_adjacent(light), 0)
+    change = np.abs(light - between)
+    usual = ndimage.uniform_filter(change, _SURROUNDINGS)
+    usual = ndimage.uniform_filter(np.minimum(change, 3 * usual), _SURROUNDINGS)
+    usual = np.abs(usual) + 0.005 * between + np.float32(1e-30)
+    (height, bright), (_, dark) = _spikes(light), _spikes(-light)
+    cores = bright > max(_LEAST_SCORE, 1.3 * np.max(dark / usual)) * usual
+    struck = ndimage.binary_dilation(cores, np.ones((1, 3), bool), 2, mask=height > usual)
+    return np.where(struck, -np.log(between), sinogram)
