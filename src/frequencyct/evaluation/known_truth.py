@@ -43,7 +43,7 @@ def _field(rng: np.random.Generator, side: int, width: float | tuple[float, floa
 def _anatomy(kind: str, side: int, rng: np.random.Generator, slices: Sequence[Array]) -> np.ndarray:
     radius = np.hypot(*(np.indices((side, side)) / (side - 1) * 2 - 1))
     if kind == "slice":  # A real slice is blurred until its own noise is gone.
-        blurred = ndimage.gaussian_filter(slices[rng.integers(len(slices))].clip(AIR_HU), 3)
+        blurred = ndimage.gaussian_filter(slices[int(rng.integers(len(slices)))].clip(AIR_HU), 3)
         return resize(blurred, (side, side), anti_aliasing=False)
     if kind == "torso":
         return to_hu(draw_ellipses(TORSO, covering_geometry(side, TORSO_FIELD_MM / side)))
@@ -63,7 +63,7 @@ def _anatomy(kind: str, side: int, rng: np.random.Generator, slices: Sequence[Ar
 
 def _texture(kind: str, side: int, rng: np.random.Generator) -> np.ndarray:
     if kind == "clouds":
-        return sum(np.sqrt(width / 15) * _field(rng, side, width) for width in (1, 2, 4, 8))
+        return np.sum([np.sqrt(w / 15) * _field(rng, side, w) for w in (1, 2, 4, 8)], 0)
     width = rng.uniform(0.7, 2)
     return (kind != "none") * _field(rng, side, (width, 4 * width) if kind == "fibres" else width)
 

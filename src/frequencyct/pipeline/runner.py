@@ -182,7 +182,7 @@ class Runner:
         return result, physics.forward(result) if sinograms and method.projects_result else None
 
     def _checked(self, scan: Scan) -> Scan:
-        """A plain filter has no use for a noise model. Other methods get one that the data bear out."""
+        """Give a method the noise that the data bear out. A plain filter has no use for it."""
         return scan if self.method.role == "control" else scan.with_measured_noise()
 
     def _instance(self, name: object, checkpoint: Path | None = None) -> Method[Any]:

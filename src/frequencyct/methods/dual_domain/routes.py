@@ -121,7 +121,7 @@ class ImageRoute(Route):
         images = np.stack([gaussian_filter(image, width) for width in widths])
         return Layers(
             images,
-            np.sqrt([texture.variance(width) for width in widths]) / water,
+            np.stack([np.sqrt(texture.variance(width)) for width in widths]) / water,
             np.stack([gaussian_filter(noise, (0, width, width)) for width in widths], 1),
             object_mask(gaussian_filter(images[-1], 2)) & self.noise.measured[0][self.box],
             water,

@@ -135,7 +135,7 @@ class _Law:
         """Return the factor on each ray's guessed photons."""
         level, slope, *rest = self.values[:-BANDS]
         by_channel, by_view = (
-            _splines(np.arange(length), length, len(weights)) @ weights
+            _splines(np.arange(length, dtype=float), length, len(weights)) @ weights
             for length, weights in (
                 (self.channels, rest[:_CHANNEL_SPLINES]),
                 (self.views, rest[_CHANNEL_SPLINES:]),

@@ -39,7 +39,7 @@ def _box(measured: Mask) -> tuple[slice, slice]:
         spare = max(_SMALLEST_BOX - (last + 1 - first), 0)
         return slice(max(first - spare, 0), min(last + 1 + spare, len(used)))
 
-    return extent(measured.any(1)), extent(measured.any(0))
+    return extent(measured.max(1)), extent(measured.max(0))
 
 
 def _telling(bins: Bins, spectrum: Values) -> Values:

@@ -111,7 +111,7 @@ class PatchGrid:
         """The patches' (row, column), in pixels."""
         return np.argwhere(self.listed) * self.stride + (self.bins.side - 1) / 2
 
-    def pooled(self, values: Values, weights: Values, width: float) -> tuple[Values, Values]:
+    def pooled(self, values: Values, weights: Values, width: float) -> tuple[Array, Array]:
         """Blur weighted values (kind, patch) over the grid by `width` patch sides.
 
         Return their sums (kind, row, column), and those of the weights.
@@ -131,11 +131,11 @@ def patch_grid(image: Array, measured: Mask, side: int) -> PatchGrid:
     def cut(pixels: np.ndarray) -> np.ndarray:
         return sliding_window_view(pixels, (side, side))[::stride, ::stride]
 
-    listed = cut(measured).all((2, 3))
+    listed = np.asarray(cut(measured).all((2, 3)))
     patches = cut(image)[listed].reshape(-1, side**2)
     extreme = (patches == patches.min(initial=np.inf)) | (patches == patches.max(initial=-np.inf))
     weights = bins.taper.ravel() ** 2
-    power = bins.power(patches) / np.maximum(bins.white, 1e-3)
+    power = bins.power(patches) / bins.white.clip(1e-3)
     brightest = cut(ndimage.gaussian_filter(image, 1.5))[listed].max((1, 2), initial=-np.inf)
     centred = (patches - (patches @ weights)[:, None]).astype(np.float64)
     squares = centred**2 + 1e-30
