@@ -5,28 +5,27 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.ndimage import gaussian_filter
 
-from frequencyct import denoise, denoise_images
+from frequencyct import denoise
 from frequencyct.methods.dual_domain import method as dual_domain
 from frequencyct.methods.dual_domain.adaptive_filter import AdaptiveFilter
 from frequencyct.methods.dual_domain.consistency import make_consistent
-from frequencyct.methods.dual_domain.noise_colour import no_noisier_than
 from frequencyct.methods.dual_domain.routes import route
 from frequencyct.methods.dual_domain.settings import DualDomainSettings
 from frequencyct.physics.geometry import inscribed_circle
-from frequencyct.physics.noise.image_texture import noise_like_image
-from frequencyct.physics.noise.imperfections import with_blur
 from frequencyct.physics.noise.model import NoiseModel
-from frequencyct.physics.phantoms import TORSO, Ellipse, project_ellipses
+from frequencyct.physics.phantoms import TORSO, project_ellipses
 from frequencyct.physics.projection.backends import projector
 from frequencyct.pipeline.simulate import Protocol, add_noise
+from frequencyct.scan import Scan
 
 SHORT = {"steps": 100}
 
 
 def noise_layers(scan, limits, seed):
-    return route(scan, DualDomainSettings(limits=limits), "cpu").layers(2, seed)
+    return route(scan, DualDomainSettings(limits=limits), "cpu").layers(
+        2, np.random.default_rng(seed)
+    )
 
 
 def rmse(image, hu):
@@ -53,29 +52,6 @@ def test_a_pairs_errors_are_uncorrelated_in_every_layer(torso):
         assert abs(np.corrcoef(given[layer], target[0])[0, 1]) < 0.08
 
 
-@pytest.mark.parametrize("told, blur", [(1, False), (2, False), (0.5, False), (1, True)])
-def test_drawn_noise_never_exceeds_the_sinograms_own(told, blur):
-    rng, model = np.random.default_rng(0), NoiseModel(1e5, 0)
-    clean = project_ellipses(TORSO, Protocol(views=720, channels=250).geometry(128, 3.0))
-    noisy = with_blur(clean, model, rng) if blur else model.sample(clean, rng)
-    variance, white = model.variance(clean) / told, rng.standard_normal((1, *clean.shape), "f")
-    drawn = no_noisier_than(noisy, variance, clean > 1, white)
-    if told >= 1 and not blur:
-        assert drawn is white
-    else:
-        expected = with_blur(np.zeros_like(clean), model, rng) * 1e5**0.5 if blur else white[0]
-        for order in 0, 1:
-            wanted = told * np.diff(expected, order).var()
-            assert np.diff(drawn, order).var() == pytest.approx(wanted, rel=0.12)
-
-
-def test_a_drawn_layer_follows_the_scan_when_the_photon_count_is_understated(torso):
-    scan = torso[1].take([0])
-    wrong = replace(scan, noise=NoiseModel(scan.noise.photons / 2))
-    right, told = (noise_layers(x, (1e6,), 0).noise.std() for x in (scan, wrong))
-    assert told / right < 1.2  # The stated model would give √2.
-
-
 def test_the_return_to_the_data_solves_its_normal_equations():
     geometry, rng = Protocol(views=32, channels=20).geometry(12, 1.0), np.random.default_rng(0)
     physics, inside = projector(geometry), inscribed_circle(12)
@@ -87,22 +63,6 @@ def test_the_return_to_the_data_solves_its_normal_equations():
     )
     found = make_consistent(estimate, 0.5, y, variance, physics, 40)
     np.testing.assert_allclose(found[inside], exact, atol=1e-3)
-
-
-@pytest.mark.parametrize("kernel, exponent", [("ramp", 1.0), ("hann", 0.25)])
-def test_drawn_noise_has_an_images_level_grain_and_streaks(kernel, exponent):
-    geometry, rng = Protocol(views=544, channels=272).geometry(192, 2.0), np.random.default_rng(0)
-    physics, p = projector(geometry), project_ellipses([Ellipse(0.0192, 180, 90)], geometry)
-    noise = physics.fbp(0.01 * np.exp(exponent * p / 2) * rng.normal(size=p.shape), kernel)
-    white = rng.standard_normal((2, *p.shape), "f")
-    drawn = noise_like_image(physics.fbp(p, kernel) + noise, p, physics, 0.0192, white)[0]
-
-    def spreads(x):
-        return [
-            np.std(part[70:122, 40:152]) for part in (x, np.diff(x, axis=0), np.diff(x, axis=1))
-        ]
-
-    assert spreads(drawn) == pytest.approx(spreads(noise), rel=0.25)
 
 
 @pytest.mark.parametrize("case", ["starved", "photons unknown", "not in HU"])
@@ -121,14 +81,6 @@ def test_it_beats_the_best_gaussian(case, torso):
     assert rmse(denoise(scan, settings=SHORT).image, hu) < 0.85 * min(rmse(x, hu) for x in filtered)
 
 
-def test_an_image_without_raw_data_is_denoised_unless_it_has_no_noise(torso):
-    hu = gaussian_filter(np.kron(torso[0], np.ones((2, 2), np.float32)), 1)[20:-20]
-    noisy = hu + np.random.default_rng(0).normal(0, 30, hu.shape).astype(np.float32)
-    assert rmse(denoise_images(noisy, 2.0, settings=SHORT), hu) < 15
-    flat = np.where(torso[0] > -500, np.float32(40), np.float32(-1000))
-    assert np.abs(denoise_images(flat, 4.0, settings={"steps": 5}) - flat).mean() < 3
-
-
 def test_an_empty_scan_stays_empty(torso):
     empty = replace(torso[1], sinogram=np.zeros_like(torso[1].sinogram), noise=None)
     assert np.abs(denoise(empty, settings={"steps": 5}).image + 1000).max() < 1
@@ -141,3 +93,22 @@ def test_many_slices_share_one_fit_of_bounded_size(torso, monkeypatch):
     result = denoise(replace(torso[1].take([0, 1, 2] * 4), numbers=()), settings={"steps": 3})
     assert fits == [6]
     assert result.sinogram.shape == (12, 272, 136)
+
+
+def test_a_wrong_photon_count_costs_little(torso):
+    hu, scan = torso[0], torso[1].take([0])
+    right, wrong = (
+        rmse(denoise(replace(scan, noise=NoiseModel(photons)), settings=SHORT).image, hu)
+        for photons in (scan.noise.photons, 3 * scan.noise.photons)
+    )
+    assert wrong < 1.06 * right
+
+
+def test_few_views_leave_no_streaks_in_the_air():
+    geometry = Protocol(beam="parallel", views=90, channels=200).geometry(160, 4.0)
+    clean = Scan(project_ellipses(TORSO, geometry)[None], geometry, None)
+    scan, air = add_noise(clean, NoiseModel(1e6), 0), np.s_[0, 20:45, 50:110]
+    streaks = [
+        denoise(scan, *method).image[air].std() for method in (["fbp"], ["dual-domain", SHORT])
+    ]
+    assert streaks[1] < 0.4 * streaks[0]

@@ -8,11 +8,14 @@ import pytest
 from inputs import noisy_projections, noisy_series, read_output
 
 from frequencyct import InputError, denoise, denoise_file, denoise_images, open_input, read_scan
+from frequencyct.cli import main
 from frequencyct.io.scanfile import write_scan
 from frequencyct.methods.sinogram_gaussian import SinogramGaussian
 from frequencyct.physics.embedding import crop
 from frequencyct.physics.geometry import Geometry, even_angles
 from frequencyct.pipeline import runner
+from frequencyct.pipeline.sampling import training_sample
+from frequencyct.pipeline.sources.images import HeldImages
 from frequencyct.scan import Scan
 
 SETTINGS = {"frequencyct": {"steps": 30}, "pwls-tv": {"iterations": 10}, "fbp-hann": {}}
@@ -43,7 +46,8 @@ def test_projections_give_one_result_however_they_are_batched(method, tmp_path):
     path, options = noisy_projections(tmp_path / "in.h5", 3), dict(settings=SETTINGS[method])
     denoise_file(path, tmp_path / "out.h5", method, **options)
     written, source = read_output(tmp_path / "out.h5"), open_input(path)
-    assert source.scan(range(3)).noise.photons.ravel() == pytest.approx([2e5, 4.5e4, 1e4], rel=0.7)
+    photons = np.median(source.scan(range(3)).noise.photons, (1, 2))
+    assert photons == pytest.approx([2e5, 4.5e4, 1e4], rel=0.7)
     for batch in [0, 1, 2], [1], [0, 2]:
         image = denoise(source.scan(batch), method, **options).image
         assert_same(written[batch], image, 0.1 * 0.0192 / 1000)
@@ -66,7 +70,45 @@ def test_a_long_scan_in_memory_is_sampled_as_a_file_is(torso, monkeypatch):
     denoise(
         Scan(np.repeat(torso[1].sinogram[:1], 40, 0), torso[1].geometry, None), "sinogram-gaussian"
     )
-    assert [run.numbers for run in seen] == [tuple(range(i, i + 4)) for i in (3, 13, 23, 33)]
+    (numbers,) = [set(scan.numbers) for scan in seen]
+    assert len(numbers) <= 16 and numbers >= {*range(8, 12), *range(28, 32)}
+
+
+@pytest.mark.parametrize("adjacent", [False, True])
+def test_a_shared_fit_sees_the_sample_its_noisiest_slice_and_its_metal(adjacent, torso):
+    rng, stack = np.random.default_rng(0), np.full((300, 96, 96), -1000, np.float32)
+    stack[100:160] = torso[0]
+    stack[131, 40:43, 40:43] = 20_000
+    stack += rng.normal(0, 10, stack.shape)
+    stack[107] += rng.normal(0, 100, (96, 96))
+    (scan,) = training_sample(HeldImages(stack, 4.0), adjacent)
+    assert {107, 131} <= set(scan.numbers) <= set(range(98, 162)) and len(scan) <= 16
+
+
+@pytest.mark.parametrize("method", ["frequencyct", "fbp-hann", "dual-domain"])
+def test_strength_is_the_share_of_the_change(method, torso):
+    scan, settings = torso[1].take([0]), {} if method == "fbp-hann" else {"steps": 10}
+    hu = denoise(scan, "fbp").image
+    for run in (
+        lambda strength: denoise(scan, method, settings, strength=strength).image,
+        lambda strength: denoise_images(hu, 4, method, settings=settings, strength=strength),
+    ):
+        assert np.std(run(1) - hu) > 5
+        assert_same(run(0), hu, 0.001)
+        assert_same(run(0.3), 0.7 * hu + 0.3 * run(1), 0.001)
+
+
+def test_strength_reaches_the_sinogram_and_the_record_and_has_bounds(tmp_path, torso, capsys):
+    write_scan(scan := tmp_path / "scan.h5", [torso[1]], {})
+    start = ["denoise", str(scan), str(tmp_path / "out.h5"), "--method", "sinogram-gaussian"]
+    for wrong in "1.5", "-0.1", "nan":
+        assert main([*start, "--strength", wrong]) == 2
+        assert "from 0 to 1" in capsys.readouterr().err
+    assert main([*start, "--strength", "0.5", "--sinogram", str(tmp_path / "rays.h5")]) == 0
+    halfway = (torso[1].sinogram + denoise(torso[1], "sinogram-gaussian").sinogram) / 2
+    assert_same(read_scan(tmp_path / "rays.h5").sinogram, halfway, 1e-6)
+    with h5py.File(tmp_path / "out.h5") as file:
+        assert json.loads(file.attrs["provenance"])["strength"] == 0.5
 
 
 def test_a_scan_that_fbp_cannot_reconstruct_is_refused(tmp_path):

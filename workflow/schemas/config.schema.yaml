@@ -483,6 +483,17 @@ $defs:
         description: The dose of supplied or measured scans, as a fraction of the
           full dose.
         title: Dose
+      hold_out:
+        anyOf:
+        - minimum: 2
+          type: integer
+        - type: 'null'
+        default: null
+        description: 'For projections without a reference: methods get one view in
+          this many, and are scored
+
+          against the FBP of all the others.'
+        title: Hold Out
       slices:
         default: 4
         maximum: 200
@@ -904,6 +915,58 @@ $defs:
     - table
     title: TwoDetect
     type: object
+  Xcist:
+    additionalProperties: false
+    description: 'A polychromatic scanner with a flat detector, simulated by XCIST.
+
+
+      It has a bowtie filter, a focal spot, lag, cross-talk and electronic noise.
+      The reference is the
+
+      FBP of the same scan without noise.'
+    properties:
+      source:
+        const: xcist
+        title: Source
+        type: string
+      phantoms:
+        default: []
+        description: The JSON files of voxelised XCIST phantoms. The default is our
+          abdomen of ellipses.
+        items:
+          format: path
+          type: string
+        title: Phantoms
+        type: array
+      current_ma:
+        default: 10.0
+        description: The tube current, for a turn of one second at 120 kV.
+        exclusiveMinimum: 0
+        maximum: 2000
+        title: Current Ma
+        type: number
+      views:
+        default: 1000
+        maximum: 4000
+        minimum: 32
+        title: Views
+        type: integer
+      channels:
+        default: 900
+        maximum: 2000
+        minimum: 32
+        title: Channels
+        type: integer
+      pixels:
+        default: 512
+        maximum: 2048
+        minimum: 32
+        title: Pixels
+        type: integer
+    required:
+    - source
+    title: Xcist
+    type: object
 additionalProperties: false
 description: A frequencyct study.
 properties:
@@ -1009,6 +1072,7 @@ properties:
             mayo-2020-pairs: '#/$defs/IdcSeries'
             phantom: '#/$defs/Phantom'
             table: '#/$defs/SliceTable'
+            xcist: '#/$defs/Xcist'
           propertyName: source
         oneOf:
         - $ref: '#/$defs/Demo'
@@ -1019,6 +1083,7 @@ properties:
         - $ref: '#/$defs/Lodopab'
         - $ref: '#/$defs/TwoDetect'
         - $ref: '#/$defs/OwnFiles'
+        - $ref: '#/$defs/Xcist'
     title: Datasets
     type: object
   methods:

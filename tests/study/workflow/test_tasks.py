@@ -25,21 +25,22 @@ def test_the_tasks_and_robustness_targets_reach_the_paper(project):
     project.run("tasks", "robustness", "all")
     models = [path.stem for path in project.results.rglob("*.pt")]
     assert models.count("noise2void") == 1  # Learned from other patients, so only once.
-    assert models.count("dual-domain") == 1 + 4 + 2 + 5
+    assert models.count("dual-domain") == 1 + 2 * (4 + 1) + 2 + 6
 
-    tasks = (
-        pd.read_csv(project.results / "tasks.csv").groupby(["variant", "measure"])["value"].mean()
-    )
+    rows = pd.read_csv(project.results / "tasks.csv")
+    tasks = rows[rows["of"] != "image"].groupby(["variant", "measure"])["value"].mean()
+    from_images = rows[rows["of"] == "image"].set_index(["variant", "measure"])["value"]
+    assert 0.3 < from_images["dual-domain", "contrast kept"] < 1.1
     assert tasks["fbp", "contrast kept"] == pytest.approx(0.9, abs=0.25)
     assert tasks["dual-domain", "deviation"] < 0.7 * tasks["fbp", "deviation"]
     psnr = pd.read_csv(project.results / "robustness.csv").set_index(["variant", "condition"])[
         "psnr"
     ]
     assert psnr["fbp", "bowtie"] < psnr["fbp", "plain"] == psnr["fbp", "double"]
-    assert psnr["dual-domain", "double"] != psnr["dual-domain", "plain"]
+    assert 0 < abs(psnr["dual-domain", "double"] - psnr["dual-domain", "plain"]) < 0.5
 
     pages = pypdf.PdfReader(project.results / "paper.pdf").pages
     text = " ".join(" ".join(page.extract_text().split()) for page in pages)
     assert f"It reaches {round(psnr['dual-domain', 'plain'], 2):g} dB" in text
     assert f"{tasks['dual-domain', 'ratio']:.2f} [" in text
-    assert "Detector blur" in text
+    assert all(words in text for words in ("Modulated", "Calci", "from the image"))

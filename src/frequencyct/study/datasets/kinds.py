@@ -12,8 +12,9 @@ from frequencyct.study.datasets.phantom import Phantom
 from frequencyct.study.datasets.series import IdcSeries
 from frequencyct.study.datasets.table import SliceTable
 from frequencyct.study.datasets.two_detect import TwoDetect
+from frequencyct.study.datasets.xcist import Xcist
 
 AnyDataset = Annotated[
-    Demo | Phantom | SliceTable | IdcSeries | Mayo2016 | Lodopab | TwoDetect | OwnFiles,
+    Demo | Phantom | SliceTable | IdcSeries | Mayo2016 | Lodopab | TwoDetect | OwnFiles | Xcist,
     Field(discriminator="source"),
 ]

@@ -15,6 +15,7 @@ from zipfile import BadZipFile, ZipFile
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
+from frequencyct.evaluation.held_out import hold_out
 from frequencyct.io.limits import MAX_FILES, check_size
 from frequencyct.physics.embedding import embed, mark_padding
 from frequencyct.scan import InputError, derive_seed
@@ -69,6 +70,9 @@ class OwnFiles(Dataset):
     """
     dose: float | None = Field(None, gt=0, le=1)
     """The dose of supplied or measured scans, as a fraction of the full dose."""
+    hold_out: int | None = Field(None, ge=2)
+    """For projections without a reference: methods get one view in this many, and are scored
+    against the FBP of all the others."""
     slices: Slices = 4
     neighbours: Neighbours = 0
     pseudonym: str = Field("case", pattern=r"^[A-Za-z][A-Za-z0-9_]{0,29}$")
@@ -109,6 +113,8 @@ class OwnFiles(Dataset):
             scored, numbers = map(tuple, choose_slices(len(source), self.slices, self.neighbours))
             if source.volume is None:
                 return self._from_projections(source, row, numbers, scored)
+            if self.hold_out:
+                raise InputError("hold_out needs projections, and this holds images")
             originals = source.volume.originals(numbers)
             if self.noise == "simulated":
                 # The grid is enlarged to cover the image's corners, and the detector gains
@@ -137,6 +143,8 @@ class OwnFiles(Dataset):
         scan = replace(source.scan(numbers), numbers=numbers)
         if scan.noise is None:
             raise InputError("it is a noise-free scan")
+        if self.hold_out:
+            return Prepared(*hold_out(scan, self.hold_out), scored)
         if row.reference is None:
             return Prepared(scan, None, scored)
         twin = open_input(row.reference, row.reference_series, row.geometry)
@@ -157,6 +165,8 @@ class OwnFiles(Dataset):
                 fault = f"the same scan is on line {first}"
             elif row.reference and self.noise == "simulated":
                 fault = "with simulated noise, the scan is its own reference"
+            elif row.reference and self.hold_out:
+                fault = "with hold_out, the scan's other views are its reference"
             elif (row.reference, row.reference_series) == (row.path, row.series):
                 fault = "the reference is the scan itself"
             if fault:

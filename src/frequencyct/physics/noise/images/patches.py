@@ -109,7 +109,7 @@ class PatchGrid:
     @property
     def centres(self) -> Values:
         """The patches' (row, column), in pixels."""
-        return np.argwhere(self.listed) * self.stride + (self.bins.side - 1) / 2
+        return np.argwhere(self.listed).astype(float) * self.stride + (self.bins.side - 1) / 2
 
     def pooled(self, values: Values, weights: Values, width: float) -> tuple[Array, Array]:
         """Blur weighted values (kind, patch) over the grid by `width` patch sides.

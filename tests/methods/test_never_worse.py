@@ -1,0 +1,76 @@
+"""The default method leaves no image worse than it was, and still removes noise that is plain."""
+
+import numpy as np
+import pytest
+from scipy.ndimage import gaussian_filter
+
+from frequencyct import denoise_images, open_images
+from frequencyct.evaluation.known_truth import sample
+from frequencyct.methods.dual_domain.restraint import restrained, without_specks
+from frequencyct.physics.geometry import covering_geometry
+from frequencyct.physics.phantoms import TORSO, draw_ellipses
+from frequencyct.physics.units import to_hu
+
+SHORT = {"steps": 100}
+ABDOMEN = gaussian_filter(to_hu(draw_ellipses(TORSO, covering_geometry(160, 2.4))), 0.7)
+
+
+def rms(x):
+    return np.sqrt(np.mean(np.square(x), (-2, -1)))
+
+
+def white(deviation, shape=ABDOMEN.shape, seed=0):
+    return np.random.default_rng(seed).normal(0, deviation, shape).astype(np.float32)
+
+
+@pytest.mark.parametrize("seed", [19, 31, 43, 102, 155, 189, 205, 332])
+def test_textures_with_and_without_noise_are_no_worse(seed):
+    case = sample(seed)
+    result = denoise_images(case.noisy, case.pixel_mm, settings=SHORT)
+    assert case.error(result) <= case.allowed(), case.name
+
+
+@pytest.mark.parametrize("deviation", [3, 60])
+def test_plain_noise_is_removed_however_faint(deviation):
+    result = denoise_images(ABDOMEN + white(deviation), 2.4, settings=SHORT)
+    assert rms(result - ABDOMEN) < 0.55 * deviation
+
+
+def test_an_image_without_noise_is_returned_as_it_is():
+    np.testing.assert_allclose(denoise_images(ABDOMEN, 2.4), ABDOMEN, atol=0.01)
+
+
+def test_slices_unlike_the_rest_of_a_series_are_not_harmed():
+    truth, deviations = np.stack([ABDOMEN] * 7), np.array([20, 20, 20, 0, 2, 200, 20])
+    truth[6, 70:76, 60:66] = 25_000
+    noisy = truth + white(1, truth.shape) * deviations[:, None, None].astype(np.float32)
+    errors = rms(denoise_images(noisy, 2.4, settings={"steps": 50}) - truth)
+    assert (errors <= 0.7 * deviations + 0.5).all()
+
+
+def test_a_change_that_holds_no_noise_is_undone_and_one_that_overshoots_is_held():
+    anatomy, noise, probe = 30 * gaussian_filter(white(10, seed=1), 1), white(10), white(10, seed=2)
+    detail, probe_detail = (x - gaussian_filter(x, 2) for x in (anatomy + noise / 20, probe / 20))
+    assert (
+        rms(restrained(anatomy + noise / 20, detail, probe / 20, probe_detail)) < rms(detail) / 20
+    )
+    assert rms(restrained(noise, noise, probe, probe) - noise) < 1.5
+    assert rms(restrained(noise, 1.6 * noise, probe, 1.6 * probe) - noise) < 2
+
+
+def test_a_calcification_is_not_removed_with_the_noise():
+    speck = np.zeros((96, 96), np.float32)
+    speck[48, 48] = 1
+    speck, noise = 1500 * gaussian_filter(speck, 1), white(40, speck.shape)
+    assert (without_specks(noise + speck) - noise)[48, 48] < 0.3 * speck.max()
+    assert rms(without_specks(noise) - noise) < 0.15 * 40
+
+
+def test_a_real_brain_loses_its_faint_noise(real_data):
+    volume = open_images(real_data / "awkward/gantry_tilt_uneven_spacing/13.dcm")
+    (head,) = volume.read([0])
+    before, after = (
+        np.median(np.abs(np.diff(x[200:300, 200:300])))
+        for x in (head, denoise_images(head, volume.pixel_mm, settings=SHORT))
+    )
+    assert after < 0.7 * before
