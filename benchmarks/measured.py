@@ -24,7 +24,7 @@ METHODS = "fbp", "frequencyct", "bm3d-psd", "dual-domain"
 
 
 def textured(photons: float) -> tuple[Scan, Array]:
-    """Scan porous grains at 900 views with a blurring detector. The reference has 3,600, and no noise."""
+    """Scan porous grains at 900 views, with a blurring detector. The truth has 3,600 clean ones."""
     rng, side = np.random.default_rng(1), 1296
 
     def field(width: float) -> np.ndarray:

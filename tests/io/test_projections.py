@@ -61,7 +61,7 @@ def test_data_exchange(exchange, tmp_path, run, refusal):
     with h5py.File(run(exchange, tmp_path / "out.h5")) as file:
         assert file["image"].shape == (2, 72, 72)
     given = open_input(exchange, centre=38.0, photons=5e3)
-    assert given.geometry.axis_channel == 38 and given.scan([0]).noise.photons == 5e3
+    assert given.geometry.axis_channel == 38 and given.record()["photons"] == 5e3
     assert "half-acquisition" in refusal(exchange, "--centre", "5")
     assert "does not apply" in refusal(exchange, "--series", "1")
     assert "needs DICOM input" in refusal(exchange, output=tmp_path / "folder")
@@ -205,7 +205,5 @@ def test_dead_pixels_are_mended():
 def test_noise_is_estimated_from_the_data(model):
     fine = replace(FAN, angles_deg=even_angles(360), channels=216, channel_mm=2 / 3)
     noisy = model.sample(project_ellipses(OBJECT, fine), np.random.default_rng(0))
-    levels = np.array([0, 1, 2], np.float32)
-    np.testing.assert_allclose(
-        noise_of_sinogram(noisy).variance(levels), model.variance(levels), 0.15
-    )
+    ratio = noise_of_sinogram(noisy).variance(noisy) / model.variance(noisy)
+    assert np.quantile(ratio, [0.05, 0.95]) == pytest.approx(1, abs=0.15)

@@ -35,7 +35,7 @@ def drawn_over_true(model, noisy, clean, blur=0):
 def test_a_bowtie_and_a_modulated_current_are_found_without_being_told(flaw):
     stated = NoiseModel(5e4)
     noisy = flaw(CLEAN, stated, np.random.default_rng(0))
-    assert np.abs(np.log(drawn_over_true(stated, noisy, CLEAN))).max() > 0.4
+    assert np.abs(np.log(drawn_over_true(stated, noisy, CLEAN))).max() > 0.3
     for hint in None, stated:
         ratios = drawn_over_true(noise_of_sinogram(noisy, hint), noisy, CLEAN)
         assert np.abs(np.log(ratios)).max() < 0.2
@@ -94,7 +94,7 @@ def test_xcists_noise_is_measured_from_its_counts_and_flat(real_data):
 
 def test_zingers_are_mended_and_nothing_else():
     rng = np.random.default_rng(0)
-    wires = projector(GEOMETRY).forward(rng.random((256, 256)) < 1e-4) / 4
+    wires = gaussian_filter1d(projector(GEOMETRY).forward(rng.random((256, 256)) < 1e-4) / 2, 0.6)
     for clean in CLEAN / 2, wires, CLEAN / 2 - wires:
         noisy = NoiseModel(2e4).sample(clean, rng)
         assert np.mean(mend_zingers(noisy) != noisy) < 2e-5

@@ -71,11 +71,20 @@ def test_projections(own, site, tmp_path, paired):
     (tmp_path / "geometry.yaml").write_text(json.dumps(keys | dict(channel_mm=1, centre=31.5)))
     row = {"path": "low.npy", "geometry": "geometry.yaml", "reference": "full.npy" * paired}
     scan, reference, *_ = prepare(own([row], noise="measured"), site)
-    assert scan.noise.photons == pytest.approx(1e4, rel=0.4)
+    assert np.median(scan.noise.photons) == pytest.approx(1e4, rel=0.4)
     if paired:
         np.testing.assert_allclose(reference[0, 28:36, 28:36], 0.02, rtol=0.02)
     else:
         assert reference is None
+    halved = own([row], noise="measured", hold_out=2)
+    if paired:
+        with pytest.raises(InputError, match="other views are its reference"):
+            prepare(halved, site)
+    else:
+        kept, held, *_ = prepare(halved, site)
+        np.testing.assert_array_equal(kept.sinogram, scan.sinogram[:, ::2])
+        whole = (kept.reconstruction() + held) / 2
+        np.testing.assert_allclose(whole, scan.reconstruction(), atol=1e-4)
 
 
 @pytest.mark.parametrize(

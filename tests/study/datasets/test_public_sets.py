@@ -113,7 +113,7 @@ def test_2detect_scores_mode_1_against_mode_2_on_either_detector(two_detect, wri
         inside = np.hypot(axis[:, None], axis - 20) < 13
         assert reference[inside].mean() == pytest.approx(0.02, rel=0.01)
         assert scan.reconstruction()[0][inside].std() > 3 * reference[inside].std()
-        assert scan.noise.photons == pytest.approx(8 * 200, rel=0.15)
+        assert np.median(scan.noise.photons) == pytest.approx(8 * 200, rel=0.15)
         # Over a full turn the shadow's centre averages to the channel of the axis.
         shadow = scan.sinogram[0].mean(0)
         centre = shadow @ np.arange(len(shadow)) / shadow.sum()

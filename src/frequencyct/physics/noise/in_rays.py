@@ -141,11 +141,12 @@ class _Law:
                 (self.views, rest[_CHANNEL_SPLINES:]),
             )
         )
-        # No filter dims the middle of a beam. A dip there is a textured object's doing.
-        rising, falling = (np.maximum.accumulate(by_channel[::way])[::way] for way in (1, -1))
-        by_channel = np.maximum(by_channel, np.minimum(rising, falling) - _DEEPEST_DIP)
         known = self.cells.line_integral
         thickness = uniform_filter(sinogram, 5).clip(known.min(), known.max()) - self.middle
+        # No filter dims the middle of a beam. A dip there is a textured object's doing.
+        profile = by_channel + max(slope, 0) * thickness.mean(0)
+        rising, falling = (np.maximum.accumulate(profile[::way])[::way] for way in (1, -1))
+        by_channel += (np.minimum(rising, falling) - profile - _DEEPEST_DIP).clip(0)
         return np.exp(level + slope * thickness + by_channel + by_view[:, None])
 
     def distance_from(self, hint: NoiseModel) -> float:

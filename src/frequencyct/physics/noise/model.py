@@ -98,7 +98,10 @@ class NoiseModel:
     def sample(self, line_integrals: Array, rng: np.random.Generator) -> Array:
         """Simulate one noisy measurement of these noise-free line integrals."""
         expected = self.counts(line_integrals)
-        photons = expected + self._blurred(rng.poisson(expected) - expected)
+        photons = np.asarray(rng.poisson(expected), float)
+        if np.any(self.spectrum != 1):
+            spread = np.sqrt(expected + 1e-30)
+            photons = expected + spread * self._blurred((photons - expected) / spread)
         electronic = rng.normal(0, np.sqrt(self.electronic_variance), photons.shape)
         return self.line_integrals(photons + electronic)
 
@@ -155,8 +158,6 @@ class NoiseModel:
         return np.apply_along_axis(lambda one: np.interp(frequency, steps, one), -1, spectrum)
 
     def _blurred(self, noise: NDArray[Float]) -> NDArray[Float]:
-        if np.all(self.spectrum == 1):
-            return noise
         channels = noise.shape[-1]
         gain = np.sqrt(self.passed(fft.rfftfreq(channels))).astype(noise.dtype)
         return fft.irfft(gain * fft.rfft(noise), channels)

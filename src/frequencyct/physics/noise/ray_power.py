@@ -20,7 +20,7 @@ BANDS = 8
 _WINDOW = 32  # Channels.
 _FEWEST_VIEWS, _MOST_BLOCKS = 12, 60
 _ORDER = 12  # Of the differences between views.
-_SUSPECT = 1.5
+_SUSPECT, _SHARP = 1.5, 3.0  # Ratios of power at which trust is halved.
 
 Values = NDArray[np.float64]
 
@@ -32,8 +32,6 @@ class Cells(NamedTuple):
     """The power (cell, band) of the fast changes in the counts, over the counts themselves."""
     trust: Values
     """How sure it is, from 0 to 1, that each of those powers is the noise's alone."""
-    slower: Values
-    """The power of changes that are half as fast."""
     counts: Values
     """The harmonic mean of the counts."""
     line_integral: Values
@@ -77,6 +75,7 @@ def cells_of(sinogram: Array, photons: Values | float) -> Cells | None:
     share /= np.sum(basis**2, 0) @ share
 
     def power(sums: int) -> Values:
+        """Each difference that is replaced by a sum lets slower changes pass."""
         kernel = np.poly([1] * (reach - sums) + [-1] * sums)
         change = ndimage.convolve1d(transmission, kernel / np.linalg.norm(kernel), 0)[inner]
         parts = np.ascontiguousarray(windows(change * np.sqrt(guess / expected))) @ basis
@@ -87,25 +86,30 @@ def cells_of(sinogram: Array, photons: Values | float) -> Cells | None:
         np.arange(0, channels - width + 1, width // 2) + (width - 1) / 2,
         indexing="ij",
     )
-    fast, slower = power(0), power(reach // 4)
+    fast, slower, slowest = power(0), power(reach // 4), power(reach - 2)
     stuck = ndimage.convolve1d(sinogram, [1, -2, 1], 0)[inner] == 0
     kept = (mean(stuck) < 0.05) & (fast.min(1) > 0)
     if not kept.any():
         return None
-    trust = _trust(*(x.reshape(blocks, -1, BANDS) for x in (fast, slower))).reshape(-1, BANDS)
+    trust = _trust(*(x.reshape(blocks, -1, BANDS) for x in (fast, slower, slowest))).reshape(
+        -1, BANDS
+    )
     counts, level = 1 / mean(1 / (guess * expected)), mean(sinogram[inner])
-    measures = fast, trust, slower, counts, level, view.ravel(), channel.ravel()
+    measures = fast, trust, counts, level, view.ravel(), channel.ravel()
     return Cells(*(x[kept].astype(np.float64) for x in measures))
 
 
-def _trust(fast: Values, slower: Values) -> Values:
+def _trust(fast: Values, slower: Values, slowest: Values) -> Values:
     """Distrust cells (view, channel, band) whose power does what only an object's would.
 
     Noise is as strong in fast changes as in slow ones, and a detector's blur can only weaken it
-    towards finer bands.
+    towards finer bands. An edge that is too sharp for the channels flickers just like noise, but
+    shows in the fine bands of the slowest changes.
     """
+    edges = slowest[..., BANDS // 2 :].sum(2) / (fast[..., BANDS // 2 :].sum(2) + 1e-100)
     fast, slower = (
         ndimage.correlate(x, np.ones((3, 3, 1)), mode="nearest") + 1e-100 for x in (fast, slower)
     )
     excess = np.maximum(fast, slower) / np.minimum.accumulate(fast, 2)
-    return 1 / (1 + (np.minimum(excess, 1e3) / _SUSPECT) ** 12)
+    doubt = (np.minimum(excess, 1e3) / _SUSPECT) ** 12 + (edges[..., None] / _SHARP) ** 4
+    return 1 / (1 + doubt)

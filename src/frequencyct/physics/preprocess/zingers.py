@@ -14,14 +14,14 @@ def _adjacent(rays: Array) -> tuple[Array, Array]:
     return np.r_[rays[1:2], rays[:-1]], np.r_[rays[1:], rays[-2:-1]]
 
 
-def _spikes(light: Array) -> tuple[Array, Array]:
-    """Return each ray's height above all its neighbours, and above any like peak near by."""
+def _spikes(light: Array, usual: Array) -> tuple[Array, Array]:
+    """Return each ray's height above its neighbours, and that height where no like peak is near."""
     peak = light - ndimage.grey_opening(light, (1, _WIDEST + 2))
     height = np.minimum(peak, light - np.maximum(*_adjacent(light)))
     views, channels = light.shape
     path = _WIDEST + round(np.pi / 2 * channels / views)  # How far a detail may go in one view.
     moved = ndimage.maximum_filter1d(np.maximum(*_adjacent(peak)), 2 * path + 1)
-    return height, np.where(peak > 1.5 * moved, height, 0)
+    return height, np.where(peak > np.maximum(1.5 * moved, 3 * (moved - 2 * usual)), height, 0)
 
 
 def mend_zingers(sinogram: Array) -> Array:
@@ -37,7 +37,7 @@ def mend_zingers(sinogram: Array) -> Array:
     usual = ndimage.uniform_filter(change, _SURROUNDINGS)
     usual = ndimage.uniform_filter(np.minimum(change, 3 * usual), _SURROUNDINGS)
     usual = np.abs(usual) + 0.005 * between + np.float32(1e-30)
-    (height, bright), (_, dark) = _spikes(light), _spikes(-light)
+    (height, bright), (_, dark) = _spikes(light, usual), _spikes(-light, usual)
     cores = bright > max(_LEAST_SCORE, 1.3 * np.max(dark / usual)) * usual
     struck = ndimage.binary_dilation(cores, np.ones((1, 3), bool), 2, mask=height > usual)
     return np.where(struck, -np.log(between), sinogram)

@@ -83,7 +83,7 @@ class Xcist(Dataset):
         )
 
     def _run(self, phantom: Path, folder: Path, seed: int | None) -> tuple[Array, Array]:
-        """Return the counts (view, channel) and the flat field. Without a seed there is no noise."""
+        """Return the counts (view, channel) and the flat field. No seed means no noise."""
         import ctypes
 
         import gecatsim
