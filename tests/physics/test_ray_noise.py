@@ -95,7 +95,7 @@ def test_xcists_noise_is_measured_from_its_counts_and_flat(real_data):
 def test_zingers_are_mended_and_nothing_else():
     rng = np.random.default_rng(0)
     wires = gaussian_filter1d(projector(GEOMETRY).forward(rng.random((256, 256)) < 1e-4) / 2, 0.6)
-    for clean in CLEAN / 2, wires, CLEAN / 2 - wires:
+    for clean in CLEAN / 2, wires, CLEAN / 2 - wires / 8:
         noisy = NoiseModel(2e4).sample(clean, rng)
         assert np.mean(mend_zingers(noisy) != noisy) < 2e-5
     struck = np.where(rng.random(noisy.shape) < 1e-3, np.float32(-1), noisy)

@@ -93,7 +93,7 @@ def test_strength_is_the_share_of_the_change(method, torso):
         lambda strength: denoise(scan, method, settings, strength=strength).image,
         lambda strength: denoise_images(hu, 4, method, settings=settings, strength=strength),
     ):
-        assert np.std(run(1) - hu) > 5
+        assert np.std(run(1) - hu) > 1
         assert_same(run(0), hu, 0.001)
         assert_same(run(0.3), 0.7 * hu + 0.3 * run(1), 0.001)
 

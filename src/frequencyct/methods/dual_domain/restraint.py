@@ -15,7 +15,7 @@ _WINDOW, _HOP = 16, 8
 _TAPER = np.outer(*[np.sin(np.pi * (np.arange(_WINDOW) + 0.5) / _WINDOW)] * 2).astype(np.float32)
 _TOLERANCE = 1.8
 """A change does harm once its power is over twice that of the noise which it removes."""
-_SPECK_WIDTH, _SPECK_DEVIATIONS = 0.9, 2.65
+_CLEAR_OF_THE_REST, _CLEAR_OF_NOISE = 2.2, 4.0  # In standard deviations.
 _TINY = np.float32(1e-30)
 
 
@@ -55,12 +55,22 @@ def restrained(image: Array, removed: Array, probe: Array, probe_removed: Array)
     return _assembled(change + (loss.clip(0, 1) - loss) * detail, image.shape)
 
 
-def without_specks(removed: Array) -> Array:
-    """Take out of `removed` the small bright spots that stand clear of it, such as calcifications.
+def without_specks(removed: Array, image: Array, noise: Array) -> Array:
+    """Take out of `removed` the small bright spots that are no noise, such as calcifications.
 
-    They are so rare that a network learns to remove them, as that costs it next to nothing.
+    They are so rare that a network learns to remove them, as that costs it next to nothing. A spot
+    must stand clear of the rest of `removed`, and in the image be more than the `noise` draws
+    (draw, row, column) could make.
     """
-    spots = gaussian_filter(removed, _SPECK_WIDTH)
-    score = spots / np.sqrt(gaussian_filter(spots**2, 7) + _TINY)
-    found = ndimage.maximum_filter(np.clip(2 * (score - _SPECK_DEVIATIONS), 0, 1), 3)
-    return removed - gaussian_filter(found, 0.5) * gaussian_filter(removed, 0.5)
+
+    def spots(x: Array) -> Array:
+        return gaussian_filter(x, 1.0, axes=(-2, -1)) - gaussian_filter(x, 2.5, axes=(-2, -1))
+
+    def beyond(values: Array, power: Array, deviations: float) -> Array:
+        return np.clip(2 * (values / np.sqrt(power + _TINY) - deviations), 0, 1)
+
+    lost, by_chance = gaussian_filter(removed, 0.9), np.mean(spots(noise) ** 2, 0)
+    found = beyond(lost, gaussian_filter(lost**2, 7), _CLEAR_OF_THE_REST)
+    found *= beyond(spots(image), gaussian_filter(by_chance, 10), _CLEAR_OF_NOISE)
+    share = gaussian_filter(ndimage.maximum_filter(found, 3), 0.5)
+    return removed - share * gaussian_filter(removed, 0.5)

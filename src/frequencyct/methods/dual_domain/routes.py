@@ -29,6 +29,8 @@ LEAST_NOISE = 3e-4
 _STARVED_MEDIAN = 0.0075
 """The limits stop following the median here: the logarithm of a few counts is far from linear."""
 _WIDEST_BLUR = 1.3  # In pixels.
+_COARSE_KEPT = 0.2
+"""An image's coarse noise is measured together with faint anatomy, so not all of it is removed."""
 
 
 class Layers(NamedTuple):
@@ -131,7 +133,9 @@ class ImageRoute(Route):
         error = (self.settings.image_error_hu / 1000) ** 2 + 1e-12
         kept = error / (error + layers.deviations[0] ** 2)
         image = self.noise.images[0].copy()
-        image[self.box] -= layers.water * (1 - kept) * without_specks(removed)
+        removed = without_specks(removed, layers.images[0], layers.noise[:, 0])
+        removed -= _COARSE_KEPT * gaussian_filter(removed, 1.0)
+        image[self.box] -= layers.water * (1 - kept) * removed
         return image
 
 

@@ -19,14 +19,13 @@ _LOWEST_RING = 2  # Below this ring, even flat tissue holds more anatomy than no
 _MIDDLE = slice(_LOWEST_RING + 1, -2)
 _OVER_AIR = 1.8
 """A denoiser does harm only if it is told of over twice the noise power that there is."""
-_MOST_HEADROOM = 6.0
 
 
 class Floor(NamedTuple):
     power: Values
     """The noise power in each ring."""
-    headroom: float
-    """The factor by which the noise may be believed to exceed `power` in places."""
+    plain: float
+    """How sure it is, from 0 to 1, that the noise's spectrum alone tells it from anatomy."""
 
 
 class Quiet(NamedTuple):
@@ -87,7 +86,7 @@ def noise_floor(powers: Values, in_air: Mask, kurtosis: Values, scatter: Values)
     air, solid = (_quiet(powers[group], kurtosis[group], scatter) for group in (in_air, ~in_air))
     quiet = solid or air
     if quiet is None:
-        return Floor(np.zeros_like(scatter), 1.0)
+        return Floor(np.zeros_like(scatter), 0.0)
     level = _level_spectrum(quiet)
     power = level * quiet.level
     if air and solid:
@@ -100,4 +99,4 @@ def noise_floor(powers: Values, in_air: Mask, kurtosis: Values, scatter: Values)
     for ring in reversed(range(len(power) - 1)):
         implied = power[ring + 1] * (ring + 1) / (ring + 2)
         power[ring] = max(power[ring], min(implied, quiet.level[ring]))
-    return Floor(power, 1 + (_MOST_HEADROOM - 1) * float(level[_LOWEST_RING + 1]))
+    return Floor(power, float(np.sqrt(level[_LOWEST_RING + 1])))

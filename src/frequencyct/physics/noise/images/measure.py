@@ -28,6 +28,7 @@ _PATCH = 16
 _SMALLEST_BOX = 64
 _AIR = 0.4  # Of water's attenuation. Aerated lung lies below this too.
 _MOST_CLIPPED = 0.8  # Air that is clipped up to this share of its pixels still shows its noise.
+_LEAST_KURTOSIS = 2.0
 _POOLING = (3.0, 1.5, 1.0, 0.7, 0.7)  # In patch sides: the level is refined from coarse to fine.
 
 
@@ -68,15 +69,17 @@ def _levels(grid: PatchGrid, power: Values, spectrum: Values, headroom: float) -
     member = np.concatenate([bins.directions * (zone == z) for z in range(len(ZONES) + 1)])
     fine, telling = member * (bins.ring >= 2), _telling(bins, spectrum)
     sectors, share = (ratio @ fine.T / fine.sum(1)).T, member @ spectrum / spectrum.sum()
-    level, doubtful = np.ones((len(member), *grid.listed.shape)), max(2.0, headroom)
+    level, finest = np.ones((len(member), *grid.listed.shape)), telling * (zone == len(ZONES))
     for width in _POOLING:
         left = ratio / (level[:, grid.listed].T @ member)
-        excess, coarse = left @ telling / doubtful, left[:, bins.ring == 1].mean(1) / 1.5
-        trust = 1 / (1 + excess.clip(max=100) ** 8 + coarse.clip(max=100) ** 3)
+        # More power in the finest zone is more noise, and excuses more power in the others.
+        lift = (left @ finest / finest.sum()).clip(1, headroom)
+        excess, coarse = left @ telling / lift / 2, left[:, bins.ring == 1].mean(1) / lift**2 / 1.5
+        doubt = excess.clip(max=100) ** 8 + coarse.clip(max=100) ** 3
+        trust = (grid.kurtosis > _LEAST_KURTOSIS) / (1 + doubt)
         sums, total = grid.pooled(np.minimum(sectors, 4 * level[:, grid.listed]), trust, width)
         level = ((sums + 0.03 * level) / (total + 0.03)).clip(1e-6, 3 * headroom)
         level /= np.maximum(np.tensordot(share, level, 1) / headroom, 1)
-        doubtful = 2.0
     sums, total = grid.pooled(sectors, np.ones(len(power)), 1.0)
     return np.minimum(level, (sums + 1e-3) / (total + 1e-3))
 
@@ -104,9 +107,11 @@ def measure_texture(image: Array, measured: Mask, water: float) -> Texture:
         return none
     spectrum, streaks = _spectrum(unclipped, bins, floor.power), thickness.variance(contrast)
     cells = ((np.indices(streaks.shape[1:]) + 0.5) * thickness.step - _PATCH / 2) / grid.stride
+    # The stronger the streaks, the more the noise may vary in ways that they do not explain.
+    headroom = 1 + floor.plain * (4 + 2 * float(np.exp(contrast)))
     factors = [
         streaks[sector % DIRECTIONS] * ndimage.map_coordinates(x, cells, order=1, mode="nearest")
-        for sector, x in enumerate(_levels(grid, power, spectrum, floor.headroom))
+        for sector, x in enumerate(_levels(grid, power, spectrum, headroom))
     ]
     spectrum = spectrum.reshape(_PATCH, _PATCH) * water**2
     return Texture(box, spectrum, np.array(factors, np.float32), thickness.step)
