@@ -23,7 +23,7 @@ def white(deviation, shape=ABDOMEN.shape, seed=0):
     return np.random.default_rng(seed).normal(0, deviation, shape).astype(np.float32)
 
 
-@pytest.mark.parametrize("seed", [19, 31, 43, 102, 155, 189, 205, 332])
+@pytest.mark.parametrize("seed", [19, 31, 43, 102, 155, 189, 205, 332, 534])
 def test_textures_with_and_without_noise_are_no_worse(seed):
     case = sample(seed)
     result = denoise_images(case.noisy, case.pixel_mm, settings=SHORT)

@@ -59,8 +59,10 @@ def _quiet(powers: Values, kurtosis: Values, scatter: Values) -> Quiet | None:
 
 def _seen_in_air(solid: Quiet, air: Quiet) -> Values:
     """Believe a floor in clean air, or a floor in tissue that the lungs are like."""
-    clean = _sure(abs(air.kurtosis - 2.8), 0.9, 0.5) * _sure(air.gathered[_MIDDLE].mean(), 0.1, 0.4)
-    ratio = (air.level / solid.level)[_MIDDLE]
+    ratio, gathered = (air.level / solid.level)[_MIDDLE], air.gathered[_MIDDLE].mean()
+    # Air that is no quieter than tissue may be lung, and must show its floor more plainly.
+    least = 0.1 + 0.5 * float(_sure(ratio[0], 0.8, 1.1))
+    clean = _sure(abs(air.kurtosis - 2.8), 0.9, 0.5) * _sure(gathered, least, least + 0.3)
     alike = _sure(ratio.max(), 3.5, 2.5) * _sure(ratio.max() / ratio.min(), 2.5, 1.8)
     fine = np.arange(len(air.level)) > _LOWEST_RING
     return np.maximum(clean * _sure(np.median(ratio), 5, 3), alike * solid.gathered * fine)
