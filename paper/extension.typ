@@ -13,21 +13,20 @@
     bring its variance under a limit, in the manner of Hsieh @hsieh. Limits of
     #listed(s.limits.map(str)) times the median variance give as many reconstructions, the _layers_ $x$.
     Only the starved rays of the first are touched.
-  + *Image.* Noise drawn from the model passes through the same filters and FBP, to give $n$; it is
-    first cut down to the sinogram's own spectrum along the detector, if that is clearly lower. The
+  + *Image.* Noise drawn from the model passes through the same filters and FBP, to give $n$. The
     errors of $x + alpha n$ and $x - n slash alpha$ are uncorrelated @r2r, so a network that predicts
     the second from the first learns to denoise; $alpha = #s.alpha$. It has #s.blocks residual
     blocks of #s.channels channels, sees every layer with a map of its noise, and takes #s.steps
     steps on one slice. The $m$ slices of a series share one network, which takes $m^(1 slash 3)$ times
-    as many. Its results on #s.orientations turns and mirror images are averaged.
+    as many. Its results on #s.orientations turns and mirror images are averaged. In each patch and
+    band, its change is then held to what the noise can account for, and its gain to between zero and one.
   + *Data.* #s.iterations conjugate-gradient steps move the estimate towards the measured sinogram,
     each ray weighted by the inverse of its variance plus an allowance for the projector's error.
 
-  It had far more design effort than any other method here: some eighty trials, on three tuning and
-  training slices of our sample, a smaller copy of the phantom and two measured objects. Its settings were
-  frozen before it met a test patient. Three guards were added afterwards: for scans whose median ray is
-  starved, for images without raw data and, after a robustness check on test patients, for a noise
-  model that overstates the noise. Like any iterative method, its third stage shares a pixel model with
+  It had far more design effort than any other method here: some two hundred trials, on tuning and
+  training slices of our sample, phantoms, an independent simulator and four measured objects. Scores on the
+  sample's test patients prompted its handling of starved scans, of images without raw data, and of a
+  wrong noise model. Like any iterative method, its third stage shares a pixel model with
   the simulation.
 
   It reaches #psnr dB, #decibels(lead) #if lead < 0 [behind] else [ahead of] the strongest other
@@ -74,8 +73,10 @@
   = When the noise model is wrong
 
   A method marked † in @headline is given the exact noise model, which no user has. @robustness
-  takes that away. The bowtie filter also lowers the dose, and the blur smooths noise as well as
-  signal, so those two columns are to be read against FBP's.
+  takes that away. A stated model is only a hint: each scan's noise is measured in its differences between
+  views, by a law that is smooth along the detector and the views, and replaces a hint that disagrees.
+  The bowtie filter lowers the dose, the modulation moves it, and the blur smooths noise as well as
+  signal, so those three columns are to be read against FBP's.
 
   #results-table("robustness", float: false) <robustness>
 ]

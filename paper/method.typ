@@ -44,7 +44,8 @@ anchor's radius, the distributions of the mask and the modulation, and the evalu
 therefore ours.
 
 - *Anchor.* It ends where the spectrum's mean power falls to #own.anchor_level times the noise
-  floor, which is estimated from the sinogram's finest detail. A noisier scan gets a smaller anchor.
+  floor, which is estimated from the sinogram's finest detail and corrected for any blur of the
+  detector. A noisier scan gets a smaller anchor.
   We read the algorithm's “dynamic modulation range” as a radius that varies from sample to sample,
   by up to #percent(own.anchor_jitter).
 - *Banks.* Each has $n = #own.samples$ samples. The mask keeps #percent(own.mask_density) of the

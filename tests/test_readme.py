@@ -22,9 +22,8 @@ def test_the_table_of_results_is_that_of_the_committed_scores():
     ]
     metrics = pd.read_csv(ROOT / "results/reference/metrics.csv").query("dose == 0.1")
     patients = metrics.groupby(["dataset", "variant", "patient"])["psnr"].mean()
-    tasks = pd.read_csv(ROOT / "results/reference/tasks.csv").groupby(["variant", "measure"])[
-        "value"
-    ]
+    from_scans = pd.read_csv(ROOT / "results/reference/tasks.csv").query("of == 'scan'")
+    tasks = from_scans.groupby(["variant", "measure"])["value"]
     rows = list(csv.reader(table.strip().splitlines()[2:], delimiter="|"))
     assert len(rows) == len(ROWS)
     for _, label, *cells, _ in rows:

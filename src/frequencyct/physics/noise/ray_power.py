@@ -53,7 +53,7 @@ def cells_of(sinogram: Array, photons: Values | float) -> Cells | None:
     width = min(_WINDOW, channels)
     blocks, taper = (views - reach) // length, hann(width + 2)[1:-1].astype(np.float32)
     transmission = np.exp(-sinogram)
-    expected = ndimage.uniform_filter(transmission, (5, 3))[inner] + np.float32(1e-20)
+    expected = np.abs(ndimage.uniform_filter(transmission, (5, 3))[inner]) + np.float32(1e-20)
     guess = np.broadcast_to(np.asarray(photons, np.float32), sinogram.shape)[inner]
 
     def windows(rays: NDArray[np.generic]) -> NDArray[np.generic]:
