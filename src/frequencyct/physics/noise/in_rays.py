@@ -6,7 +6,7 @@ The power in each cell of `ray_power` is fitted with the law
 
 in which the gain, the factor on the guessed photons, is a product of smooth functions of the
 channel (a bowtie filter), the view (tube-current modulation) and the line integral (beam hardening
-and scatter). Cells in which the object shows are given no weight.
+and scatter). Cells in which the object shows are given little weight.
 """
 
 import numpy as np
@@ -20,9 +20,9 @@ from frequencyct.physics.noise.ray_power import BANDS, Cells, Values, cells_of
 
 _CHANNEL_SPLINES, _VIEW_SPLINES = 12, 20
 _ROUNDS = 20
-_OUTLIER = 3.0
-_CLIPPED = 2.0
-_DEEPEST_DIP = 0.12
+_OUTLIER = 3.0  # A cell with more than this multiple of the law's power counts for less.
+_CLIPPED = 2.0  # Counts within this many deviations of zero are clipped, which hides their noise.
+_DEEPEST_DIP = 0.12  # In the logarithm of the beam's profile.
 _AGREES = 0.07
 """A stated model is kept if its variance is within this fraction (rms) of the measured one."""
 
@@ -42,8 +42,10 @@ def noise_of_sinogram(sinogram: Array, hint: NoiseModel | None = None) -> NoiseM
     """
     guess = hint.photons if hint else 1.0
     cells = cells_of(sinogram, guess)
-    if cells is None:
-        return hint or NoiseModel(NOISELESS_PHOTONS, 0.0)
+    if cells is None and hint:
+        return hint
+    if cells is None or not len(cells.power):
+        return NoiseModel(NOISELESS_PHOTONS, 0.0)
     law = _Law(cells, sinogram.shape)
     law.fit()
     if hint and law.distance_from(hint) < _AGREES:
@@ -82,6 +84,7 @@ class _Law:
 
     def fit(self) -> None:
         """Maximise a penalised gamma likelihood by Fisher scoring, with outliers held back."""
+        # The level is free. The slope, the splines, the spectrum and the electronics are not quite.
         prior = block_diag(
             0,
             20,

@@ -39,6 +39,23 @@ class Cells(NamedTuple):
     channel: Values
 
 
+def _bands(taper: Array) -> tuple[Array, Values]:
+    """Return tapered waves (channel, wave), and the weights (wave, band) that average their power.
+
+    The bands leave out the lowest frequencies, at which the source's flicker lies.
+    """
+    frequency = np.arange(2, _WINDOW // 2 + 1)
+    waves = (
+        np.exp(2j * np.pi * np.outer(np.arange(len(taper)), frequency) / _WINDOW) * taper[:, None]
+    )
+    waves -= np.outer(taper, waves.sum(0)) / taper.sum()
+    basis = np.c_[waves.real, waves.imag].astype(np.float32)
+    share = np.maximum(1 - np.abs(frequency[:, None] / 2 - np.arange(1, BANDS + 1)), 0)
+    share = np.r_[share, share]
+    share /= np.sum(basis**2, 0) @ share
+    return basis, share
+
+
 def cells_of(sinogram: Array, photons: Values | float) -> Cells | None:
     """Measure one slice, given a guess at each ray's photons. Return None if it is too small.
 
@@ -52,7 +69,7 @@ def cells_of(sinogram: Array, photons: Values | float) -> Cells | None:
         return None
     width = min(_WINDOW, channels)
     blocks, taper = (views - reach) // length, hann(width + 2)[1:-1].astype(np.float32)
-    transmission = np.exp(-sinogram)
+    (basis, share), transmission = _bands(taper), np.exp(-sinogram)
     expected = np.abs(ndimage.uniform_filter(transmission, (5, 3))[inner]) + np.float32(1e-20)
     guess = np.broadcast_to(np.asarray(photons, np.float32), sinogram.shape)[inner]
 
@@ -64,15 +81,6 @@ def cells_of(sinogram: Array, photons: Values | float) -> Cells | None:
         sums = rays[: blocks * length].reshape(blocks, length, channels).mean(1)
         weights = taper**2 / np.sum(taper**2)
         return (sliding_window_view(sums, width, 1)[:, :: width // 2] @ weights).ravel()
-
-    # The bands leave out the lowest frequencies, at which the source's flicker lies.
-    frequency = np.arange(2, _WINDOW // 2 + 1)
-    waves = np.exp(2j * np.pi * np.outer(np.arange(width), frequency) / _WINDOW) * taper[:, None]
-    waves -= np.outer(taper, waves.sum(0)) / taper.sum()
-    basis = np.c_[waves.real, waves.imag].astype(np.float32)
-    share = np.maximum(1 - np.abs(frequency[:, None] / 2 - np.arange(1, BANDS + 1)), 0)
-    share = np.r_[share, share]
-    share /= np.sum(basis**2, 0) @ share
 
     def power(sums: int) -> Values:
         """Each difference that is replaced by a sum lets slower changes pass."""
@@ -89,11 +97,8 @@ def cells_of(sinogram: Array, photons: Values | float) -> Cells | None:
     fast, slower, slowest = power(0), power(reach // 4), power(reach - 2)
     stuck = ndimage.convolve1d(sinogram, [1, -2, 1], 0)[inner] == 0
     kept = (mean(stuck) < 0.05) & (fast.min(1) > 0)
-    if not kept.any():
-        return None
-    trust = _trust(*(x.reshape(blocks, -1, BANDS) for x in (fast, slower, slowest))).reshape(
-        -1, BANDS
-    )
+    grids = (x.reshape(blocks, -1, BANDS) for x in (fast, slower, slowest))
+    trust = _trust(*grids).reshape(-1, BANDS)
     counts, level = 1 / mean(1 / (guess * expected)), mean(sinogram[inner])
     measures = fast, trust, counts, level, view.ravel(), channel.ravel()
     return Cells(*(x[kept].astype(np.float64) for x in measures))
@@ -111,5 +116,5 @@ def _trust(fast: Values, slower: Values, slowest: Values) -> Values:
         ndimage.correlate(x, np.ones((3, 3, 1)), mode="nearest") + 1e-100 for x in (fast, slower)
     )
     excess = np.maximum(fast, slower) / np.minimum.accumulate(fast, 2)
-    doubt = (np.minimum(excess, 1e3) / _SUSPECT) ** 12 + (edges[..., None] / _SHARP) ** 4
+    doubt = (excess.clip(max=1e3) / _SUSPECT) ** 12 + (edges.clip(max=1e6)[..., None] / _SHARP) ** 4
     return 1 / (1 + doubt)
