@@ -83,7 +83,8 @@ def test_a_shared_fit_sees_a_few_runs_of_adjacent_slices(tmp_path, monkeypatch):
     monkeypatch.setattr(SinogramGaussian, "fit", lambda _, scans: seen.extend(scans) or {})
     frequencyct.simulate_file(disc(tmp_path, 40), tmp_path / "scan.h5", protocol=SMALL)
     frequencyct.denoise_file(tmp_path / "scan.h5", tmp_path / "out.h5", "sinogram-gaussian")
-    assert [run.numbers for run in seen] == [tuple(range(i, i + 4)) for i in (3, 13, 23, 33)]
+    assert 8 <= sum(map(len, seen)) <= 16
+    assert all(len(run) >= 4 and set(np.diff(run.numbers)) == {1} for run in seen)
 
 
 @pytest.mark.parametrize(

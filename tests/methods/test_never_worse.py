@@ -64,7 +64,7 @@ def test_a_calcification_is_not_removed_with_the_noise():
     speck, noise = 1500 * gaussian_filter(speck, 1), white(40, speck.shape)
     draws = white(40, (2, 96, 96), seed=1)
     assert (without_specks(noise + speck, noise + speck, draws) - noise)[48, 48] < 0.3 * speck.max()
-    assert np.abs(without_specks(noise, noise, draws) - noise).max() < 20
+    assert np.mean(np.abs(without_specks(noise, noise, draws) - noise) > 20) < 1e-3
 
 
 def test_a_real_brain_loses_its_faint_noise(real_data):

@@ -70,7 +70,7 @@ def test_a_long_scan_in_memory_is_sampled_as_a_file_is(torso, monkeypatch):
     denoise(
         Scan(np.repeat(torso[1].sinogram[:1], 40, 0), torso[1].geometry, None), "sinogram-gaussian"
     )
-    (numbers,) = [set(scan.numbers) for scan in seen]
+    numbers = {number for scan in seen for number in scan.numbers}
     assert len(numbers) <= 16 and numbers >= {*range(8, 12), *range(28, 32)}
 
 
@@ -81,8 +81,8 @@ def test_a_shared_fit_sees_the_sample_its_noisiest_slice_and_its_metal(adjacent,
     stack[131, 40:43, 40:43] = 20_000
     stack += rng.normal(0, 10, stack.shape)
     stack[107] += rng.normal(0, 100, (96, 96))
-    (scan,) = training_sample(HeldImages(stack, 4.0), adjacent)
-    assert {107, 131} <= set(scan.numbers) <= set(range(98, 162)) and len(scan) <= 16
+    chosen = [n for scan in training_sample(HeldImages(stack, 4.0), adjacent) for n in scan.numbers]
+    assert {107, 131} <= set(chosen) <= set(range(98, 162)) and len(chosen) <= 16
 
 
 @pytest.mark.parametrize("method", ["frequencyct", "fbp-hann", "dual-domain"])

@@ -53,4 +53,6 @@ def training_sample(source: Source, adjacent: bool) -> list[Scan]:
     length = _RUN_LENGTH if adjacent else 1
     middles = [surveyed[place] for place in choose_slices(described, count // length)]
     starts = np.clip(np.subtract(middles, length // 2), 0, total - length)
-    return [source.scan(np.unique(starts[:, None] + np.arange(length)).tolist())]
+    chosen = np.unique(starts[:, None] + np.arange(length))
+    runs = np.split(chosen, 1 + np.flatnonzero(np.diff(chosen) > 1))
+    return [source.scan(run.tolist()) for run in runs]

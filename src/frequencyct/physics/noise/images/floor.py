@@ -36,6 +36,7 @@ class Quiet(NamedTuple):
     gathered: Values
     """How sure it is, in each ring, that the level is a floor and not the end of a long tail."""
     kurtosis: float
+    patches: int
 
 
 def _sure(value: Values | float, doubtful: float, sure: float) -> Values:
@@ -54,7 +55,8 @@ def _quiet(powers: Values, kurtosis: Values, scatter: Values) -> Quiet | None:
         level = np.mean(powers, 0, where=powers <= limit * level) / kept_mean + 1e-30
     at, near = powers <= limit * level, powers <= 3 * limit * level
     gathered = _sure(at.mean(0), 0.15, 0.28) * _sure(at.sum(0) / near.sum(0), 0.45, 0.55)
-    return Quiet(level, gathered, float(np.median(kurtosis[at[:, len(level) // 2]])))
+    quietest = at[:, len(level) // 2]
+    return Quiet(level, gathered, float(np.median(kurtosis[quietest])), int(quietest.sum()))
 
 
 def _seen_in_air(solid: Quiet, air: Quiet) -> Values:
@@ -72,15 +74,15 @@ def _level_spectrum(quiet: Quiet) -> Values:
     """Believe the rings from which the spectrum stays level or rises, as no anatomy's does.
 
     The tail that sharp edges leave is level too, but faint. A foam of two values is not Gaussian.
+    A few patches may show any spectrum by chance.
     """
     level, ring = quiet.level, np.arange(len(quiet.level))
     further = np.maximum.accumulate(np.r_[level[2:-1], 0, 0, 0][::-1])[::-1]
     belief = _sure(further / level, 0.7, 0.9) * _sure(further / level[1], 0.08, 0.2)
     belief[:_LOWEST_RING] = 0, _sure(level[2:].max() / level[1], 0.95, 1.1)
     belief = np.maximum.accumulate(belief**2 * (ring < len(ring) * 0.6))
-    return (
-        belief * quiet.gathered * _sure(quiet.kurtosis, 2.3, 2.55) * _sure(quiet.kurtosis, 4.2, 3.6)
-    )
+    gaussian = _sure(quiet.kurtosis, 2.3, 2.55) * _sure(quiet.kurtosis, 4.2, 3.6)
+    return belief * quiet.gathered * gaussian * _sure(quiet.patches, 60, 150)
 
 
 def noise_floor(powers: Values, in_air: Mask, kurtosis: Values, scatter: Values) -> Floor:
