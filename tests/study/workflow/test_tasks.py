@@ -30,7 +30,7 @@ def test_the_tasks_and_robustness_targets_reach_the_paper(project):
     rows = pd.read_csv(project.results / "tasks.csv")
     tasks = rows[rows["of"] != "image"].groupby(["variant", "measure"])["value"].mean()
     from_images = rows[rows["of"] == "image"].set_index(["variant", "measure"])["value"]
-    assert 0.3 < from_images["dual-domain", "contrast kept"] < 1.1
+    assert from_images["dual-domain", "ratio"] == pytest.approx(1, abs=0.25)
     assert tasks["fbp", "contrast kept"] == pytest.approx(0.9, abs=0.25)
     assert tasks["dual-domain", "deviation"] < 0.7 * tasks["fbp", "deviation"]
     psnr = pd.read_csv(project.results / "robustness.csv").set_index(["variant", "condition"])[
