@@ -21,7 +21,8 @@
     as many. Its results on #s.orientations turns and mirror images are averaged. In each patch and
     band, its change is then held to what the noise can account for, and its gain to between zero and one.
   + *Data.* #s.iterations conjugate-gradient steps move the estimate towards the measured sinogram,
-    each ray weighted by the inverse of its variance plus an allowance for the projector's error.
+    each ray weighted by the inverse of its variance plus an allowance for the projector's error. This stage
+    fades out behind a blurring detector, which the projector does not model.
 
   It had far more design effort than any other method here: some two hundred trials, on tuning and
   training slices of our sample, phantoms, an independent simulator and four measured objects. Scores on the

@@ -112,3 +112,14 @@ def test_few_views_leave_no_streaks_in_the_air():
         denoise(scan, *method).image[air].std() for method in (["fbp"], ["dual-domain", SHORT])
     ]
     assert streaks[1] < 0.4 * streaks[0]
+
+
+@pytest.mark.parametrize("passed, returns", [(1.0, True), (0.3, False)])
+def test_the_rays_of_a_blurring_detector_are_not_returned_to(passed, returns, torso):
+    scan = replace(torso[1].take([0]), noise=NoiseModel(1.2e4, 10, np.linspace(1, passed, 9)))
+    images = []
+    for iterations in 0, 8:
+        stages = route(scan, DualDomainSettings(iterations=iterations), "cpu")
+        layers = stages.layers(2, np.random.default_rng(0))
+        images.append(stages.return_to_data(layers.images[0] - layers.images[-1], layers))
+    assert np.array_equal(*images) != returns

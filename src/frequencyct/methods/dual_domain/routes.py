@@ -28,6 +28,9 @@ LEAST_NOISE = 3e-4
 """The lowest standard deviation that is assumed, as a fraction of water's attenuation: 0.3 HU."""
 _STARVED_MEDIAN = 0.0075
 """The limits stop following the median here: the logarithm of a few counts is far from linear."""
+_UNBLURRED = (0.6, 0.9)
+"""The projector knows of no detector blur. So the return to the rays fades out as the share of the
+finest noise that the detector passes falls from the second of these to the first."""
 _WIDEST_BLUR = 1.3  # In pixels.
 _COARSE_KEPT = 0.2
 """An image's coarse noise is measured together with faint anatomy, so not all of it is removed."""
@@ -98,11 +101,12 @@ class RayRoute(Route):
         s, geometry = self.settings, self.scan.geometry
         estimate = layers.water * (layers.images[0] - removed) * inscribed_circle(geometry.pixels)
         estimate = self.views.with_lost_detail(estimate, self.sinogram)
-        if not s.iterations:
+        unblurred = float(np.interp(np.min(self.noise.spectrum), _UNBLURRED, (0, 1)))
+        if not s.iterations * unblurred:
             return estimate
         return make_consistent(
             estimate,
-            deviation=s.error * layers.water * layers.usual_noise,
+            deviation=unblurred * s.error * layers.water * layers.usual_noise,
             sinogram=self.sinogram,
             variance=self.variance + (s.model_error * layers.water * geometry.pixel_mm) ** 2,
             physics=self.physics,
