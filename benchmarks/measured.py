@@ -16,8 +16,9 @@ from scipy.ndimage import binary_fill_holes, gaussian_filter, gaussian_filter1d
 from frequencyct import denoise, open_input
 from frequencyct.evaluation.held_out import hold_out
 from frequencyct.physics.geometry import Array, covering_geometry, inscribed_circle
+from frequencyct.physics.preprocess.detector import row_of_line_integrals
 from frequencyct.physics.projection.backends import projector
-from frequencyct.pipeline.sources.measured import scan_from_line_integrals
+from frequencyct.pipeline.sources.measured import measured_scan
 from frequencyct.scan import Scan
 
 METHODS = "fbp", "frequencyct", "bm3d-psd", "dual-domain"
@@ -41,7 +42,7 @@ def textured(photons: float) -> tuple[Scan, Array]:
     read = gaussian_filter1d(rng.poisson(counts[::4]).astype(float), 0.6)
     read += rng.normal(0, 0.2 * photons**0.5, read.shape)
     sparse = replace(geometry, angles_deg=geometry.angles_deg[::4])
-    return scan_from_line_integrals(-np.log(read / photons).astype("f")[None], sparse), true
+    return measured_scan(row_of_line_integrals(-np.log(read / photons).astype("f")), sparse), true
 
 
 def row(name: str, scan: Scan, reference: Array) -> None:

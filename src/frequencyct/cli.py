@@ -52,8 +52,10 @@ def _parser() -> argparse.ArgumentParser:
         sub.add_argument("-q", "--quiet", action="store_true", help="show no progress")
         return sub
 
-    images = "a DICOM file, folder or zip, or a NIfTI file"
-    simulate = command("simulate", "make a low-dose scan of CT images", images, "a scan file, .h5")
+    images = "a DICOM file, folder or zip, or a NIfTI, NRRD, MHA or TIFF volume"
+    simulate = command(
+        "simulate", "make a low-dose scan of images in HU", images, "a scan file, .h5"
+    )
     dose = simulate.add_mutually_exclusive_group()
     dose.add_argument(
         "--dose",
@@ -68,8 +70,8 @@ def _parser() -> argparse.ArgumentParser:
     add = command(
         "denoise",
         "denoise images, projections or a scan file",
-        f"{images}; a scan file; Data Exchange, NXtomo, TIFF, NumPy or MATLAB projections",
-        ".h5, .nii, .nii.gz, .tif, .dcm, or a new folder for a DICOM series",
+        f"{images}; a scan file; Data Exchange, NeXus, TIFF, NumPy or MATLAB projections",
+        ".h5, .nii, .nii.gz, .nrrd, .mha, .tif, .dcm, or a new folder for DICOM or TIFF slices",
     ).add_argument
     add(
         "--method",
@@ -105,6 +107,7 @@ def _parser() -> argparse.ArgumentParser:
         metavar="D",
         help="cpu, cuda or cuda:N (default: a GPU if one works, or else the CPU)",
     )
+    add("--volume", action="store_true", help="take TIFF files as a volume, and not as projections")
     add("--geometry", type=Path, metavar="FILE", help="a YAML file that describes projections")
     add(
         "--centre",
@@ -119,6 +122,7 @@ def _parser() -> argparse.ArgumentParser:
         metavar="N",
         help="incident photons per ray, as a hint that the data can overrule",
     )
+    add("--remove-stripes", action="store_true", help="remove the stripes that make rings")
     add("--sinogram", type=Path, metavar="FILE.h5", help="also write the denoised sinogram")
     add(
         "--preview",

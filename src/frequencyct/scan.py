@@ -10,6 +10,7 @@ import numpy as np
 from frequencyct.physics.geometry import Array, Geometry, Mask
 from frequencyct.physics.noise.in_rays import noise_of_slices
 from frequencyct.physics.noise.model import NoiseModel
+from frequencyct.physics.preprocess.repairs import Repairs
 from frequencyct.physics.projection.backends import projector
 from frequencyct.physics.units import MU_WATER, to_hu, typical_attenuation
 
@@ -56,6 +57,8 @@ class Scan:
     """Each slice's place in its series: adjacent slices differ by one. By default 0, 1, 2..."""
     originals: Originals | None = None
     """Where there is no raw data, the images that `image` was made from."""
+    repairs: tuple[Repairs, ...] = ()
+    """What was left out of each measured slice, or filled in."""
 
     def __post_init__(self) -> None:
         expected = (self.geometry.views, self.geometry.channels)
@@ -79,6 +82,7 @@ class Scan:
             image=None if self.image is None else self.image[indices],
             numbers=tuple(self.numbers[index] for index in indices),
             originals=self.originals and self.originals.take(indices),
+            repairs=self.repairs and tuple(self.repairs[index] for index in indices),
         )
 
     @staticmethod
@@ -93,6 +97,7 @@ class Scan:
             noise=type(noises[0]).join(noises) if noises else None,
             image=np.concatenate(images) if images else None,
             numbers=tuple(number for scan in slices for number in scan.numbers),
+            repairs=tuple(repairs for scan in slices for repairs in scan.repairs),
             originals=Originals(*map(np.concatenate, zip(*originals, strict=True)))
             if originals
             else None,

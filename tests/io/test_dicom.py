@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
+from inputs import read_output
 from pydicom import Dataset, dcmread, uid
 from pydicom.encaps import encapsulate
 
@@ -123,9 +124,8 @@ def test_repeated_passes_are_never_interleaved(series, hu, write_slice, refusal)
     ("attributes", "cause"),
     [
         ({"Modality": "MR"}, "modality MR"),
-        ({"RescaleType": "US"}, "not in Hounsfield"),
-        ({"RescaleIntercept": 1024}, "not Hounsfield"),
-        ({"SOPClassUID": uid.RawDataStorage}, "DICOM-CT-PD"),
+        ({"RescaleType": "US", "ImageType": ["DERIVED", "PRIMARY", "PERFUSION"]}, "perfusion"),
+        ({"SOPClassUID": uid.RawDataStorage}, "denoise the reconstructed volume"),
         ({"PixelSpacing": None}, "pixel spacing"),
         ({"Rows": 60000, "Columns": 60000}, "truncated"),
         ({"NumberOfFrames": 10**6}, "limit"),
@@ -135,10 +135,27 @@ def test_refusals_name_the_cause(tmp_path, hu, write_slice, refusal, attributes,
     assert cause in refusal(write_slice(tmp_path / "a.dcm", hu[0], **attributes))
 
 
-def test_padding_does_not_hide_a_missing_intercept(tmp_path, hu, write_slice, refusal):
+@pytest.mark.parametrize(
+    "attributes", [{"RescaleIntercept": None}, {"RescaleIntercept": 1024}, {"RescaleType": "US"}]
+)
+def test_a_series_in_another_unit_is_denoised_in_it(tmp_path, hu, write_slice, run, attributes):
     hu[0, :3, :3] = -3024
-    file = write_slice(tmp_path / "a.dcm", hu[0], RescaleIntercept=None)
-    assert "not Hounsfield" in refusal(file)
+    volume = open_images(write_slice(tmp_path / "a.dcm", hu[0], **attributes))
+    assert not volume.in_hu
+    same = open_images(run(volume.path, tmp_path / "b.dcm"))
+    np.testing.assert_array_equal(same.read([0]), volume.read([0]))
+
+
+@pytest.mark.parametrize("tag", ["NominalPercentageOfCardiacPhase", "AcquisitionNumber", None])
+def test_every_phase_of_a_series_is_denoised(tmp_path, hu, write_slice, run, tag):
+    for phase, z in np.ndindex(2, 3):
+        tags = {"InstanceNumber": 2 * z + phase} | ({tag: 40 + phase} if tag else {})
+        write_slice(tmp_path / f"in/{9 - z}{9 - phase}.dcm", hu[z] + 7 * phase, z, **tags)
+    both = np.stack([hu, hu + 7])
+    for name in "out.nii", "out.h5", "out":
+        result = read_output(run(tmp_path / "in", tmp_path / name))
+        np.testing.assert_array_equal(result, both.reshape(6, 40, 48) if name == "out" else both)
+    np.testing.assert_array_equal(open_images(tmp_path / "in", "2-2").read(range(3)), hu + 7)
 
 
 @settings(derandomize=True, max_examples=40, deadline=None, suppress_health_check=list(HealthCheck))

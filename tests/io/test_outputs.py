@@ -9,10 +9,11 @@ from PIL import Image
 from pydicom import dcmread
 
 from frequencyct import denoise_images, open_images, read_scan
+from frequencyct.io.images.volume import HeldVolume
 from frequencyct.methods.fbp import Fbp
 from frequencyct.physics.embedding import crop, embed
 from frequencyct.physics.projection.backends import projector
-from frequencyct.pipeline.sources.images import HeldImages
+from frequencyct.pipeline.sources.images import Images
 
 
 def test_every_format_returns_the_input_and_names_nobody(tmp_path, series, hu, run, private):
@@ -63,9 +64,7 @@ def test_bad_nifti(tmp_path, hu, refusal):
         nibabel.save(nibabel.Nifti1Image(array.T, np.eye(4)), tmp_path / "a.nii.gz")
         return tmp_path / "a.nii.gz"
 
-    assert "not Hounsfield" in refusal(saved(hu / 1000))
-    assert "NaN" in refusal(saved(np.where(hu == hu.max(), np.nan, hu)))
-    assert "2-D or 3-D" in refusal(saved(np.stack([hu, hu])))
+    assert "infinite" in refusal(saved(np.where(hu == hu.max(), np.inf, hu)))
     assert "limit" in refusal(saved(np.zeros((1, 8, 4000), np.float32)))
     file = saved(hu)
     whole = file.read_bytes()
@@ -130,7 +129,9 @@ def test_derived_noise_model_reproduces_the_noise():
     row, column = np.indices((96, 96)) - 47.5
     disc, core = np.hypot(row, column) < 42, np.hypot(row, column) < 35
     rng = np.random.default_rng(0)
-    scan = HeldImages(np.where(disc, 0, -1000) + rng.normal(0, 30, disc.shape), 3.0).scan([0])
+    scan = Images(HeldVolume(np.where(disc, 0, -1000) + rng.normal(0, 30, disc.shape), 3.0)).scan(
+        [0]
+    )
     noise = projector(scan.geometry).fbp(scan.noise.sample(scan.sinogram, rng) - scan.sinogram)
     assert scan.geometry.views % 8 == 0
     assert crop(scan.in_units(noise), disc.shape)[0][core].std() == pytest.approx(30, rel=0.15)

@@ -15,7 +15,7 @@ from frequencyct.physics.noise.in_rays import noise_of_sinogram
 from frequencyct.physics.noise.model import NoiseModel
 from frequencyct.physics.phantoms import Ellipse, draw_ellipses, project_ellipses
 from frequencyct.physics.preprocess.centre import find_centre
-from frequencyct.physics.preprocess.detector import line_integrals
+from frequencyct.physics.preprocess.detector import row_of_counts
 
 OBJECT = [Ellipse(0.04, 24, 19, 2, 1), Ellipse(0.06, 5, 3, 12, 7), Ellipse(-0.03, 4, 4, -10, -3)]
 HALF = Geometry("parallel", tuple(np.linspace(0, 180, 91)), 72, 1.0, 72, 1.0, axis_offset=3.0)
@@ -66,7 +66,7 @@ def test_data_exchange(exchange, tmp_path, run, refusal):
     assert "does not apply" in refusal(exchange, "--series", "1")
     assert "needs DICOM input" in refusal(exchange, output=tmp_path / "folder")
     with h5py.File(exchange, "r+") as file:
-        file["exchange/data"][5, 0, 5] = np.nan
+        file["exchange/data"][:] = np.nan
     assert "NaN" in refusal(exchange, "--centre", "38")
     exchange.write_bytes(exchange.read_bytes()[:5000])
     assert "truncated" in refusal(exchange)
@@ -132,8 +132,15 @@ def test_tiff_projections_with_flat_and_dark(tmp_path, folder, refusal):
     ("old", "new", "cause"),
     [
         ("fan", "Cone-beam", "cone-beam"),
-        ("fan", "fan\ndetector: curved", "curved-detector"),
-        ("deg: 3", "deg: 2", "short scans"),
+        ("fan", "helical", "denoise the reconstructed volume"),
+        ("fan", "fan\ndetector: round", "'flat' or 'arc'"),
+        ("deg: 3", "deg: 1.6", "half a turn plus the fan"),
+        ("deg: 3", "deg: 2", "a full circle"),
+        ("deg: 3", "deg: -3\ncentre: 33.2", "other way"),
+        ("deg: 3", "deg: 3\ncentre: 80", "not on the detector"),
+        ("line_integrals", "counts\nflat: 1,5", "flat"),
+        ("line_integrals", "counts\nflat: *.tif", "in quotes"),
+        ("line_integrals", "counts\nflat: open_*", "no such file"),
         ("deg: 3", "deg: -3", "other way"),
         ("deg: 3", "deg: 3,0", "angle_step_deg"),
         ("deg: 3", "deg: 3\nlast_angle_deg: 357", "exactly one"),
@@ -196,9 +203,9 @@ def test_centre_of_a_noisy_full_turn(offset, geometry):
 
 def test_dead_pixels_are_mended():
     raw, flat = counts()[:, 0] - 100, GAIN.copy()
-    expected = line_integrals(raw, flat)
+    expected = row_of_counts(raw, flat).sinogram
     raw[:, 30], flat[30], raw[:, 42], raw[7, 4] = 0, 0, 5000, 0
-    assert np.abs(line_integrals(raw, flat) - expected).mean(0).max() < 0.03
+    assert np.abs(row_of_counts(raw, flat).sinogram - expected).mean(0).max() < 0.03
 
 
 @pytest.mark.parametrize("model", [NoiseModel(3e3, 0), NoiseModel(1e4, 3e3)])

@@ -21,6 +21,7 @@ from frequencyct.study.datasets.demo import demo_file
 
 FAN = covering_geometry(192, 2.0, views=360, channels=272)
 PARALLEL = covering_geometry(192, 2.0, beam="parallel", views=360, channels=272)
+ARC = replace(FAN, detector="arc")
 GEOMETRIES = {
     "fan": FAN,
     "parallel": PARALLEL,
@@ -28,9 +29,22 @@ GEOMETRIES = {
         FAN, axis_offset=2.3, angles_deg=even_angles(357, -360)
     ),
     "parallel, half a turn": replace(PARALLEL, angles_deg=even_angles(181, 180)),
+    "arc": ARC,
+    "fan, short": replace(FAN, angles_deg=FAN.angles_deg[100:322]),
+    "arc, short and backwards": replace(ARC, angles_deg=even_angles(225, -225)),
+    "fan, with a gap": replace(FAN, angles_deg=FAN.angles_deg[:50] + FAN.angles_deg[70:]),
+    "fan, offset": replace(FAN, channels=170, axis_offset=-50.7),
+    "arc, offset": replace(ARC, channels=170, axis_offset=51.2),
+    "parallel, offset": replace(PARALLEL, channels=150, axis_offset=60.6),
 }
 each_geometry = pytest.mark.parametrize("geometry", GEOMETRIES.values(), ids=GEOMETRIES)
 no_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+
+
+def small_geometry(beam, pixels, pixel_mm, views, channels):
+    kind = beam.replace("arc", "fan")
+    geometry = covering_geometry(pixels, pixel_mm, beam=kind, views=views, channels=channels)
+    return replace(geometry, detector="arc") if beam == "arc" else geometry
 
 
 def error(ours, theirs):
@@ -68,7 +82,7 @@ def test_fbp_agrees_with_scikit_image():
 
 
 @given(
-    beam=st.sampled_from(["fan", "parallel"]),
+    beam=st.sampled_from(["fan", "arc", "parallel"]),
     pixels=st.integers(2, 33),
     views=st.sampled_from([3, 4, 8, 12, 13, 20, 40]),
     channels=st.integers(2, 41),
@@ -76,7 +90,7 @@ def test_fbp_agrees_with_scikit_image():
     slices=st.sampled_from([1, 9]),
 )
 def test_the_adjoint_is_exact(beam, pixels, views, channels, offset, slices):
-    geometry = covering_geometry(pixels, 3.0, beam=beam, views=views, channels=channels)
+    geometry = small_geometry(beam, pixels, 3.0, views, channels)
     physics, rng = projector(replace(geometry, axis_offset=offset)), np.random.default_rng(0)
     image, sinogram = rng.random((slices, pixels, pixels)), rng.random((slices, views, channels))
     there, back = (
@@ -87,11 +101,17 @@ def test_the_adjoint_is_exact(beam, pixels, views, channels, offset, slices):
 
 
 @pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=no_gpu)])
-@pytest.mark.parametrize("beam, offset", [("fan", 0), ("parallel", 1.3)])
-def test_torch_agrees_with_numba(beam, offset, device):
-    geometry = replace(
-        covering_geometry(48, 8.0, beam=beam, views=100, channels=70), axis_offset=offset
-    )
+@pytest.mark.parametrize(
+    "beam, changes",
+    [
+        ("fan", {}),
+        ("parallel", {"axis_offset": 1.3}),
+        ("arc", {"axis_offset": -20.2}),
+        ("arc", {"overhang": 9, "angles_deg": even_angles(100, 230)}),
+    ],
+)
+def test_torch_agrees_with_numba(beam, changes, device):
+    geometry = replace(small_geometry(beam, 48, 8.0, 100, 70), **changes)
     rng = np.random.default_rng(0)
     image, sinogram = rng.random((2, 48, 48)), rng.random((2, 100, 70))
     for name, data in ("forward", image), ("adjoint", sinogram), ("fbp", sinogram):

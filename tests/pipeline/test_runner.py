@@ -9,13 +9,14 @@ from inputs import noisy_projections, noisy_series, read_output
 
 from frequencyct import InputError, denoise, denoise_file, denoise_images, open_input, read_scan
 from frequencyct.cli import main
+from frequencyct.io.images.volume import HeldVolume
 from frequencyct.io.scanfile import write_scan
 from frequencyct.methods.sinogram_gaussian import SinogramGaussian
 from frequencyct.physics.embedding import crop
 from frequencyct.physics.geometry import Geometry, even_angles
 from frequencyct.pipeline import runner
 from frequencyct.pipeline.sampling import training_sample
-from frequencyct.pipeline.sources.images import HeldImages
+from frequencyct.pipeline.sources.images import Images
 from frequencyct.scan import Scan
 
 SETTINGS = {"frequencyct": {"steps": 30}, "pwls-tv": {"iterations": 10}, "fbp-hann": {}}
@@ -81,7 +82,11 @@ def test_a_shared_fit_sees_the_sample_its_noisiest_slice_and_its_metal(adjacent,
     stack[131, 40:43, 40:43] = 20_000
     stack += rng.normal(0, 10, stack.shape)
     stack[107] += rng.normal(0, 100, (96, 96))
-    chosen = [n for scan in training_sample(HeldImages(stack, 4.0), adjacent) for n in scan.numbers]
+    chosen = [
+        n
+        for scan in training_sample(Images(HeldVolume(stack, 4.0)), adjacent)
+        for n in scan.numbers
+    ]
     assert {107, 131} <= set(chosen) <= set(range(98, 162)) and len(chosen) <= 16
 
 
@@ -112,12 +117,12 @@ def test_strength_reaches_the_sinogram_and_the_record_and_has_bounds(tmp_path, t
 
 
 def test_a_scan_that_fbp_cannot_reconstruct_is_refused(tmp_path):
-    geometry = Geometry("fan", even_angles(120, 240), 72, 2.0, 48, 1.0, 90.0, 180.0)
+    geometry = Geometry("fan", even_angles(120, 120), 72, 2.0, 48, 1.0, 90.0, 180.0)
     scan = Scan(np.zeros((1, 120, 72), np.float32), geometry, None)
     write_scan(tmp_path / "scan.h5", [scan], {})
-    with pytest.raises(InputError, match=r"scan\.h5: its 120 views span 238"):
+    with pytest.raises(InputError, match=r"scan\.h5: its 120 usable views leave"):
         denoise_file(tmp_path / "scan.h5", tmp_path / "out.h5", "fbp")
-    with pytest.raises(InputError, match="short scans"):
+    with pytest.raises(InputError, match="limited-angle"):
         denoise(scan, "fbp")
 
 

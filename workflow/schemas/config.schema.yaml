@@ -917,7 +917,7 @@ $defs:
     type: object
   Xcist:
     additionalProperties: false
-    description: 'A polychromatic scanner with a flat detector, simulated by XCIST.
+    description: 'A polychromatic scanner, simulated by XCIST.
 
 
       It has a bowtie filter, a focal spot, lag, cross-talk and electronic noise.
@@ -938,6 +938,14 @@ $defs:
           type: string
         title: Phantoms
         type: array
+      detector:
+        default: flat
+        description: An arc is XCIST's own curved detector.
+        enum:
+        - flat
+        - arc
+        title: Detector
+        type: string
       current_ma:
         default: 10.0
         description: The tube current, for a turn of one second at 120 kV.

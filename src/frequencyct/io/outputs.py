@@ -1,22 +1,26 @@
-"""Writing images a slice at a time. The output's name chooses HDF5, NIfTI, TIFF or DICOM."""
+"""Writing images a slice at a time. The output's name chooses its format."""
 
 import gzip
 import logging
 import math
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import nibabel
 import numpy as np
 import tifffile
 
 from frequencyct.io.hdf5 import new_hdf5
+from frequencyct.io.images import itk
 from frequencyct.io.images.dicom import DicomVolume
 from frequencyct.io.images.dicom_out import write_dicom
+from frequencyct.io.images.grids import GridVolume, as_stored, scratch_stack
 from frequencyct.io.images.nifti import SUFFIXES as NIFTI
 from frequencyct.io.images.nifti import NiftiVolume
+from frequencyct.io.images.tiff import TiffVolume
 from frequencyct.io.images.volume import Volume
+from frequencyct.io.stored import TIFF
 from frequencyct.physics.geometry import Array
 from frequencyct.scan import InputError
 
@@ -24,11 +28,11 @@ log = logging.getLogger(__name__)
 
 FORMAT = "frequencyct image"
 FORMAT_VERSION = 1
-HDF5, TIFF = (".h5", ".hdf5"), (".tif", ".tiff")
+HDF5 = (".h5", ".hdf5")
 _NIFTI_GEOMETRY = (
     *("dim", "dim_info", "pixdim", "xyzt_units", "qform_code", "sform_code"),
     *("quatern_b", "quatern_c", "quatern_d", "qoffset_x", "qoffset_y", "qoffset_z"),
-    *("srow_x", "srow_y", "srow_z"),
+    *("srow_x", "srow_y", "srow_z", "toffset"),
 )
 
 
@@ -42,17 +46,56 @@ class Layout(NamedTuple):
     volume: Volume | None
     """The input, if it was a volume of images."""
 
+    @property
+    def stored_shape(self) -> tuple[int, ...]:
+        """The shape of the output's array, which is that of an input volume's."""
+        return self.volume.stored_shape if self.volume else self.shape
+
+    @property
+    def has_spacing(self) -> bool:
+        return self.volume.has_spacing if self.volume else self.unit != "1/pixel"
+
+    def affine(self) -> np.ndarray:
+        step = self.pixel_mm
+        return self.volume.affine() if self.volume else np.diag([-step, -step, step, 1])
+
+    def spacing_mm(self) -> tuple[float, float]:
+        """Return the distances between the stored array's rows, and between its columns."""
+        if self.volume and not self.volume.slice_axis:
+            return self.volume.spacing_mm
+        across, down = np.linalg.norm(self.affine()[:3, :2], axis=0).tolist()
+        return down, across
+
 
 Writer = Callable[[Path, Iterable[Array]], None]
 
 
 def writer(path: Path, layout: Layout) -> Writer:
     """Return the writer that this name asks for, or refuse the name before any work is done."""
+    write, volume = _plane_writer(path, layout), layout.volume
+    if not (volume and volume.slice_axis):
+        return write
+
+    def turning(target: Path, images: Iterable[Array]) -> None:
+        slices = scratch_stack(path, layout.shape, target.parent)
+        for index, image in enumerate(images):
+            slices[index] = image
+        write(target, (plane for phase in as_stored(slices, volume) for plane in phase))
+
+    return turning
+
+
+def _plane_writer(path: Path, layout: Layout) -> Writer:
+    """Return a writer that takes the planes of the stored array, which usually are the slices."""
     name, volume = path.name.lower(), layout.volume
+    if name.endswith(itk.WRITTEN):
+        itk.check_memory(path, math.prod(layout.shape))
+        rest = layout.stored_shape, layout.affine(), volume, layout.provenance
+        return lambda target, images: itk.write_itk(target, images, *rest)
     if name.endswith(HDF5):
         return lambda target, images: _write_hdf5(target, images, layout)
     if name.endswith(TIFF):
-        return lambda target, images: _write_tiff(target, images, layout)
+        return lambda target, images: _write_tiff(target, images, layout, layout.stored_shape)
     if name.endswith(NIFTI):
         header = _nifti_header(layout)
         if _sheared(header.get_best_affine()):
@@ -65,9 +108,11 @@ def writer(path: Path, layout: Layout) -> Writer:
     single = name.endswith(".dcm")
     if path.suffix[1:2].isalpha() and not (single or path.is_dir()):
         raise InputError(
-            f"{path}: unknown output format; use .h5, .nii, .nii.gz, .tif, .dcm, or a name "
-            "without an extension for a folder of DICOM files"
+            f"{path}: unknown output format; use .h5, .nii, .nii.gz, .nrrd, .mha, .tif, .dcm, or "
+            "a name without an extension for a folder of DICOM or TIFF files"
         )
+    if isinstance(volume, TiffVolume) and not single:
+        return lambda target, images: _write_tiff_folder(target, images, layout)
     if not isinstance(volume, DicomVolume):
         raise InputError(f"{path}: DICOM output needs DICOM input; use .h5, .nii.gz or .tif")
     if single and len(volume) > 1:
@@ -75,36 +120,48 @@ def writer(path: Path, layout: Layout) -> Writer:
     return lambda target, images: write_dicom(target, images, volume, layout.provenance)
 
 
-def _spacing(layout: Layout) -> tuple[float, float]:
-    return layout.volume.spacing_mm if layout.volume else (layout.pixel_mm, layout.pixel_mm)
-
-
 def _write_hdf5(path: Path, images: Iterable[Array], layout: Layout) -> None:
     with new_hdf5(path) as file:
         file.attrs.update(format=FORMAT, format_version=FORMAT_VERSION)
         file.attrs["provenance"] = layout.provenance
-        stack = file.create_dataset("image", layout.shape, np.float32)
+        stack = file.create_dataset("image", layout.stored_shape, np.float32)
         stack.attrs["unit"] = layout.unit
-        if layout.unit != "1/pixel":
-            stack.attrs["spacing_mm"] = _spacing(layout)
-        for index, image in enumerate(images):
+        if layout.has_spacing:
+            stack.attrs["spacing_mm"] = layout.spacing_mm()
+        for index, image in zip(np.ndindex(stack.shape[:-2]), images, strict=True):
             stack[index] = image
 
 
-def _write_tiff(path: Path, images: Iterable[Array], layout: Layout) -> None:
+def _write_tiff_folder(folder: Path, images: Iterable[Array], layout: Layout) -> None:
+    folder.mkdir()
+    for number, image in enumerate(images, 1):
+        _write_tiff(folder / f"{number:05}.tif", [image], layout, image.shape)
+
+
+def _write_tiff(
+    path: Path, images: Iterable[Array], layout: Layout, shape: tuple[int, ...]
+) -> None:
     """tifffile only lays the file out, because its own writing hides the cause of a failure."""
-    down, across = _spacing(layout)
-    measured = layout.unit != "1/pixel"
+    (down, across), volume = layout.spacing_mm(), layout.volume
+    big, measured = 4 * math.prod(shape) > 2**32 - 2**25, layout.has_spacing
+    metadata: dict[str, Any] = {"unit": layout.unit, "provenance": layout.provenance}
+    imagej = isinstance(volume, TiffVolume) and volume.for_imagej and not big
+    if imagej:
+        metadata = {"Info": layout.provenance}
+    if isinstance(volume, GridVolume | TiffVolume) and measured:
+        step = float(np.linalg.norm(volume.affine()[:3, 2]))
+        metadata |= {"unit": "cm", "spacing": step / 10} if imagej else {"slice_mm": step}
     place = tifffile.imwrite(
         path,
-        shape=layout.shape,
+        shape=shape,
         dtype=np.float32,
-        bigtiff=4 * math.prod(layout.shape) > 2**32 - 2**25,
+        bigtiff=big,
+        imagej=imagej,
         photometric="minisblack",
         resolution=(10 / across, 10 / down) if measured else None,
         resolutionunit="CENTIMETER" if measured else None,
         software=FORMAT,
-        metadata={"axes": "ZYX", "unit": layout.unit, "provenance": layout.provenance},
+        metadata={"axes": "TZYX"[-len(shape) :], **metadata},
         returnoffset=True,
     )
     assert place, "uncompressed pages lie together"
@@ -128,13 +185,12 @@ def _nifti_header(layout: Layout) -> nibabel.Nifti1Header:
             header[key] = volume.image.header[key]
     else:
         header = nibabel.Nifti1Header()
-        header.set_data_shape(layout.shape[::-1])
-        affine = volume.affine() if volume else np.diag([-1, -1, 1, 0]) * layout.pixel_mm
-        affine[3, 3] = 1
+        header.set_data_shape(layout.stored_shape[::-1])
+        affine = layout.affine()
         header.set_sform(affine, "scanner" if volume else "aligned")
         # A quaternion cannot hold the shear of a tilted gantry.
         header.set_qform(affine, 0 if _sheared(affine) else int(header["sform_code"]))
-        header.set_xyzt_units("unknown" if layout.unit == "1/pixel" else "mm")
+        header.set_xyzt_units("mm" if layout.has_spacing else "unknown")
     header.set_data_dtype(np.float32)
     header.set_slope_inter(1, 0)
     header["descrip"] = f"{FORMAT}, {layout.unit}; research only, not a medical device"

@@ -16,8 +16,11 @@ def write_preview(path: Path, before: Array, after: Array, unit: str, title: str
 
     Both images use the same display window. The difference should show noise and no anatomy.
     """
-    low, high = _SOFT_TISSUE_HU if unit == "HU" else np.percentile(after, (0.5, 99.9))
-    removed = before - after
+    known = after[~np.isnan(after)]
+    low, high = (
+        _SOFT_TISSUE_HU if unit == "HU" or not known.size else np.percentile(known, (0.5, 99.9))
+    )
+    removed = np.nan_to_num(before - after)
     reach = float(np.percentile(np.abs(removed), 99.5)) or (high - low) / 100
     figure = Figure((15, 5.6), layout="constrained")
     panels = ("Before", before, low, high), ("After", after, low, high)

@@ -7,6 +7,7 @@ import numpy as np
 
 from frequencyct.io.atomic import Draft
 from frequencyct.physics.geometry import Array
+from frequencyct.physics.preprocess.repairs import Repairs
 from frequencyct.scan import derive_seed
 
 
@@ -22,6 +23,7 @@ class FinishedSlice(NamedTuple):
     peak_mb: float
     """The most memory that its process had used by then."""
     sinogram: Array | None = None
+    repairs: Repairs = Repairs()
 
 
 class Progress:
@@ -53,7 +55,12 @@ class Progress:
 
     def __getitem__(self, index: int) -> FinishedSlice:
         with np.load(self._folder / f"{index}.npz") as saved:
-            return FinishedSlice(**{name: values[()] for name, values in saved.items()})
+            finished = FinishedSlice(**{name: values[()] for name, values in saved.items()})
+        return finished._replace(repairs=Repairs(*finished.repairs))
+
+    def repairs(self, index: int) -> Repairs:
+        with np.load(self._folder / f"{index}.npz") as saved:
+            return Repairs(*saved["repairs"])
 
     def clear(self) -> None:
         shutil.rmtree(self._root, ignore_errors=True)

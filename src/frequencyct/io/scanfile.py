@@ -22,6 +22,8 @@ from frequencyct.scan import InputError, Originals, Scan
 
 FORMAT = "frequencyct scan"
 NEWEST_VERSION = 2
+_USUAL = {"detector": "flat", "overhang": 0}
+"""The parts of a geometry that version 1 lacks. They are written only where they differ."""
 
 
 def write_scan(path: Path, parts: Iterable[Scan], record: Mapping[str, Any]) -> None:
@@ -45,7 +47,8 @@ def write_scan(path: Path, parts: Iterable[Scan], record: Mapping[str, Any]) -> 
                 noises += [plain.take([index]) for index in range(len(part))]
         if noises:
             _write_noise(file.create_group("noise"), NoiseModel.join(noises), len(noises))
-        file.attrs["format_version"] = 2 if "originals" in file or len(file.get("noise", ())) else 1
+        newer = "originals" in file or len(file.get("noise", ()))
+        file.attrs["format_version"] = 2 if newer or _USUAL.keys() & file["geometry"].attrs else 1
 
 
 def _write_header(file: h5py.File, scan: Scan, record: Mapping[str, Any]) -> None:
@@ -54,7 +57,7 @@ def _write_header(file: h5py.File, scan: Scan, record: Mapping[str, Any]) -> Non
         file.attrs["mu_water"] = scan.mu_water
     geometry, group = asdict(scan.geometry), file.create_group("geometry")
     group["angles_deg"] = geometry.pop("angles_deg")
-    group.attrs.update(geometry)
+    group.attrs.update({key: x for key, x in geometry.items() if x != _USUAL.get(key)})
 
 
 def _write_noise(group: h5py.Group, noise: NoiseModel, slices: int) -> None:

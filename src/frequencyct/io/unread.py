@@ -1,16 +1,23 @@
-"""Formats that users bring and that are not read, so that a refusal can name them."""
+"""Data that users bring and that are not read, so that a refusal can name them and give advice."""
 
 from pathlib import PurePath
 
-_CONVERT = "which is not supported; convert it to NIfTI in HU"
-_RECONSTRUCT = "which is not supported; denoise the reconstructed volume, as NIfTI in HU"
+_ADVICE = (
+    "denoise the reconstructed volume instead, as DICOM, NIfTI, NRRD, MHA or a TIFF stack "
+    "(--volume)"
+)
+UNSUPPORTED = f"helical and cone-beam projections are not supported; {_ADVICE}"
+_EXPORT = "which is not supported; export it as NIfTI, NRRD, MHA or a TIFF stack (--volume)"
+_RECONSTRUCT = f"which is not supported; {_ADVICE}"
 _FORMATS = {
-    **dict.fromkeys((".nrrd", ".nhdr"), f"an NRRD volume, {_CONVERT}"),
-    **dict.fromkeys((".mha", ".mhd"), f"a MetaImage (MHA) volume, {_CONVERT}"),
-    ".txm": f"a Zeiss Xradia volume, {_CONVERT}",
-    ".vgi": f"a VGStudio volume, {_CONVERT}",
+    ".txm": f"a Zeiss Xradia volume, {_EXPORT}",
+    ".vgi": f"a VGStudio volume, {_EXPORT}",
+    ".isq": f"a Scanco volume, {_EXPORT}",
     **dict.fromkeys((".txrm", ".xrm"), f"a Zeiss Xradia cone-beam scan, {_RECONSTRUCT}"),
     ".xtekct": f"a Nikon X-Tek cone-beam scan, {_RECONSTRUCT}",
+    ".pca": f"a Phoenix cone-beam scan, {_RECONSTRUCT}",
+    ".rsq": f"a Scanco cone-beam scan, {_RECONSTRUCT}",
+    ".ptr": f"Siemens raw data, {_RECONSTRUCT}",
 }
 
 

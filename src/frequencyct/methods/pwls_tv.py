@@ -5,6 +5,7 @@ from scipy.optimize import fmin_l_bfgs_b
 from frequencyct.methods.base import Method, Settings, State
 from frequencyct.physics.geometry import Array, inscribed_circle
 from frequencyct.physics.projection.backends import projector
+from frequencyct.physics.projection.exterior import without_exterior
 from frequencyct.scan import Scan
 
 
@@ -48,6 +49,7 @@ class PwlsTv(Method[PwlsSettings]):
         start = physics.fbp(sinogram, "hann", 0.8).clip(min=0)
         water = scan.water(start)
         weights = np.reciprocal(self.noise_model(scan).variance(sinogram))
+        sinogram = without_exterior(sinogram, physics)
         # The weights span four orders of magnitude, so each pixel is scaled by its curvature.
         fit_curvature = water**2 * scan.geometry.pixel_mm * physics.adjoint(weights)
         step = (fit_curvature + s.beta / (10 * s.smoothing))[inside].astype(np.float64) ** -0.5

@@ -78,8 +78,9 @@ def blank(hu: Array) -> Mask:
 
 
 def mark_padding(hu: Array, declared: Mask) -> Array:
-    """Move declared padding far below air, unless its value already is about that of air."""
-    return np.where(declared & (np.abs(hu - AIR_HU) > 100), np.float32(PADDING_HU), hu)
+    """Move declared padding far below air, or to air itself if its value is about that."""
+    marked = np.where(np.abs(hu - AIR_HU) > 100, np.float32(PADDING_HU), np.minimum(hu, AIR_HU))
+    return np.where(declared, marked, hu)
 
 
 def embed(hu: Array) -> Array:

@@ -19,23 +19,33 @@ Mask = NDArray[np.bool_]
 
 @dataclass(frozen=True)
 class Geometry:
-    """A flat-detector fan beam or a parallel beam, and the square grid it is reconstructed on."""
+    """A fan beam or a parallel beam, and the square grid it is reconstructed on."""
 
     beam: Literal["fan", "parallel"]
     angles_deg: tuple[float, ...] = field(repr=False)
     channels: int
     channel_mm: float
-    """The spacing of the channels, measured at the detector."""
+    """The spacing of the channels, measured along the detector."""
     pixels: int
     pixel_mm: float
     source_axis_mm: float = 0.0
     source_detector_mm: float = 0.0
     axis_offset: float = 0.0
     """The offset of the centre of rotation from the middle of the detector, in channels."""
+    detector: Literal["flat", "arc"] = "flat"
+    """An arc has the source at its centre, so that its channels span equal angles."""
+    overhang: int = 0
+    """How many channels the object is taken to reach beyond the ends of the detector."""
 
     def __post_init__(self) -> None:
         if self.beam not in ("fan", "parallel"):
             raise ValueError(f"the beam must be 'fan' or 'parallel', not {self.beam!r}")
+        if self.detector not in ("flat", "arc"):
+            raise ValueError(f"the detector must be 'flat' or 'arc', not {self.detector!r}")
+        if self.detector == "arc" and self.beam != "fan":
+            raise ValueError("only a fan beam can have an arc for its detector")
+        if not 0 <= self.overhang <= self.channels:
+            raise ValueError("the overhang must lie between zero and the number of channels")
         if min(self.views, self.channels, self.pixels) < 2:
             raise ValueError("a geometry needs at least two views, channels and pixels")
         if not (0 < self.channel_mm < math.inf and 0 < self.pixel_mm < math.inf):
@@ -50,6 +60,8 @@ class Geometry:
                     f"field of view (radius {radius:g} mm), and the detector "
                     f"({self.source_detector_mm:g} mm from the source) beyond the axis"
                 )
+            if np.abs(self.fan_angles).max() >= np.pi / 2:
+                raise ValueError("the arc spans 180° or more: its channels are too wide")
 
     @property
     def views(self) -> int:
@@ -74,7 +86,7 @@ class Geometry:
 
     @property
     def positions_mm(self) -> NDArray[np.float64]:
-        """The position of each channel's ray on a virtual detector through the rotation axis."""
+        """Each channel's position along a detector of the same shape through the rotation axis."""
         return (np.arange(self.channels) - self.axis_channel) * self.axis_channel_mm
 
     @property
@@ -83,10 +95,24 @@ class Geometry:
         return 1 / self.source_axis_mm if self.beam == "fan" else 0.0
 
     @property
+    def fan_angles(self) -> NDArray[np.float64]:
+        """The angle in radians between each channel's ray and the ray through the axis."""
+        spread = self.positions_mm * self.divergence
+        return spread if self.detector == "arc" else np.arctan(spread)
+
+    @property
+    def distances_mm(self) -> NDArray[np.float64]:
+        """The signed distance at which each channel's ray passes the rotation axis."""
+        if self.beam == "parallel":
+            return self.positions_mm
+        return self.source_axis_mm * np.sin(self.fan_angles)
+
+    @property
     def full_turn(self) -> bool:
-        """Whether the views are evenly spaced over 360°, so that the last adjoins the first."""
-        steps = np.diff(self.angles_deg)
-        return bool(np.allclose(steps, math.copysign(360 / self.views, steps[0]), rtol=0.05))
+        """Whether the views go once round, so that the last adjoins the first."""
+        step = np.median(np.diff(self.angles_deg))
+        end = self.angles_deg[-1] + step - self.angles_deg[0]
+        return bool(abs(abs(end) - 360) < 0.5 * abs(step))
 
 
 def even_angles(views: int, arc_deg: float = 360.0) -> tuple[float, ...]:
@@ -123,8 +149,7 @@ def ray_lines(geometry: Geometry) -> tuple[NDArray[np.float64], NDArray[np.float
 
     Each ray is the line x cos(angle) + y sin(angle) = distance.
     """
-    fan = np.arctan(geometry.positions_mm * geometry.divergence)
-    return geometry.angles[:, None] - fan, geometry.positions_mm * np.cos(fan)
+    return geometry.angles[:, None] - geometry.fan_angles, geometry.distances_mm
 
 
 def inscribed_circle(pixels: int) -> NDArray[np.bool_]:

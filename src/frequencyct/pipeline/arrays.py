@@ -5,13 +5,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from frequencyct.io.images.volume import HeldVolume
 from frequencyct.io.progress import FinishedSlice
 from frequencyct.methods.base import Budget
 from frequencyct.methods.registry import DEFAULT_METHOD
 from frequencyct.physics.geometry import Array
 from frequencyct.pipeline.runner import Runner
 from frequencyct.pipeline.sources.base import Source
-from frequencyct.pipeline.sources.images import HeldImages
+from frequencyct.pipeline.sources.images import Images
 from frequencyct.pipeline.sources.scans import HeldScan
 from frequencyct.scan import Scan
 
@@ -58,14 +59,15 @@ def denoise(
 def denoise_images(
     hu: Array, pixel_mm: float, method: str = DEFAULT_METHOD, **options: Any
 ) -> Array:
-    """Denoise reconstructed images, and return them on their own grid.
+    """Denoise reconstructed images, and return them on their own grid and in their own unit.
 
     Args:
-        hu: One image (row, column) or a stack (slice, row, column), in HU.
+        hu: One image (row, column) or a stack (slice, row, column), in HU or any other unit
+            of attenuation. NaN is padding.
         pixel_mm: The side of a pixel.
         method: A name that `frequencyct methods` lists, or `module:Class`.
         options: The `settings`, `budget`, `seed`, `device` and `strength` of `denoise`.
     """
     runner = Runner.named(method, **options)
-    source = HeldImages(hu, pixel_mm, runner.device)
+    source = Images(HeldVolume(hu, pixel_mm), runner.device)
     return _in_memory(runner, source, sinograms=False).image.reshape(hu.shape)

@@ -21,9 +21,16 @@ from frequencyct.methods.base import Budget
 from frequencyct.methods.registry import DEFAULT_METHOD
 from frequencyct.physics.embedding import mark_padding
 from frequencyct.physics.geometry import Array, inscribed_circle
+from frequencyct.physics.preprocess.repairs import Repairs
 from frequencyct.pipeline.finishing import unchanged
 from frequencyct.pipeline.runner import Runner
-from frequencyct.pipeline.simulate import Protocol, simulate, simulator
+from frequencyct.pipeline.simulate import (
+    Protocol,
+    add_noise,
+    noise_free_scan,
+    reference_image,
+    simulator,
+)
 from frequencyct.pipeline.sources.base import FileSource, Source
 from frequencyct.pipeline.sources.images import ImageFiles
 from frequencyct.pipeline.sources.opening import open_input
@@ -84,10 +91,10 @@ def simulate_file(
     overwrite: bool = False,
     progress: bool = True,
 ) -> None:
-    """Simulate a low-dose scan of DICOM or NIfTI images, and write it as a scan file.
+    """Simulate a low-dose scan of images in HU, and write it as a scan file.
 
     Args:
-        source: A DICOM file, folder or zip archive, or a NIfTI file. Its pixels must be square.
+        source: Images in any format that `open_images` reads. Their pixels must be square.
         output: The scan file, whose name ends in `.h5`.
         dose: The dose, as a fraction of the full dose. None adds no noise.
         seed: The seed of the noise.
@@ -97,13 +104,16 @@ def simulate_file(
         progress: Whether to draw a progress bar.
     """
     protocol, output = protocol or Protocol(), _named(output, HDF5, "a scan file")
-    if dose is not None:
-        protocol.noise(dose)
+    noise = None if dose is None else protocol.noise(dose)
     record: dict[str, Any] = {"product": "simulated scan", "dose": dose, "seed": seed}
     record |= {"protocol": protocol.model_dump(mode="json"), "simulator": simulator()}
 
     def opener() -> ImageFiles:
-        return ImageFiles(open_images(source, series))
+        volume = open_images(source, series)
+        volume.require_hu()
+        if not volume.has_spacing:
+            raise InputError(f"{source}: it does not give its pixel size, which a scan needs")
+        return ImageFiles(volume)
 
     with _input_and_outputs(source, opener, {"scan": output}, overwrite) as (opened, drafts):
         volume, cut = opened.volume, 0
@@ -119,7 +129,8 @@ def simulate_file(
             for index in _counted(len(volume), "simulate", progress):
                 hu = mark_padding(*volume.originals([index]))
                 cut += _cut_off(hu[0])
-                yield simulate(hu, volume.pixel_mm, dose, seed, protocol, [index])
+                clean = noise_free_scan(reference_image(hu), volume.pixel_mm, protocol, [index])
+                yield add_noise(clean, noise, seed) if noise else clean
 
         write_scan(drafts["scan"].scratch, parts(), record)
     if cut:
@@ -146,6 +157,8 @@ def denoise_file(
     geometry: Path | str | None = None,
     centre: float | None = None,
     photons: float | None = None,
+    remove_stripes: bool = False,
+    volume: bool = False,
     sinogram: Path | str | None = None,
     preview: Path | str | None = None,
     overwrite: bool = False,
@@ -168,6 +181,8 @@ def denoise_file(
         geometry: The geometry file that describes projections.
         centre: The channel of the centre of rotation. It overrides the geometry file's.
         photons: The incident photons per ray, as a hint that the data can overrule.
+        remove_stripes: Whether to remove the stripes of projections, which make rings.
+        volume: Whether TIFF files hold a reconstructed volume, and not projections.
         sinogram: A scan file to write the denoised sinogram to.
         preview: A PNG file to draw the middle slice in, before and after.
         overwrite: Whether to replace outputs that exist.
@@ -190,8 +205,12 @@ def denoise_file(
         centre=centre,
         photons=photons,
         device=runner.device,
+        volume=volume,
+        remove_stripes=remove_stripes,
     )
     with _input_and_outputs(source, opener, paths, overwrite) as (opened, drafts):
+        if sinogram is not None and opened.volume and not opened.volume.in_hu:
+            raise InputError(f"{source}: it is not in HU, so it has no line integrals to write")
         record = {**runner.record(), "budget": budget, "input": opened.record()}
         provenance = stamp({"product": "image", **record})
         shape, indices = (len(opened), *opened.shape), range(len(opened))
@@ -205,6 +224,8 @@ def denoise_file(
         key = {"provenance": provenance, "data": data, "sinograms": "sinogram" in paths}
         with _resumable(drafts["image"], key, len(opened)) as kept:
             runner.run(opened, kept, sinograms="sinogram" in paths, show_progress=progress)
+            if any(repairs := Repairs.total(map(kept.repairs, indices))):
+                log.warning("repairs: %s", repairs)
             write(drafts["image"].scratch, (kept[index].image for index in indices))
             if "sinogram" in drafts:
                 parts = (_denoised_scan(opened, kept[index]) for index in indices)
@@ -246,6 +267,6 @@ def _preview(path: Path, runner: Runner, source: Source, kept: Progress) -> None
 
     index = len(source) // 2
     scan = source.scan([index])
-    before = source.crop(unchanged(scan, runner.device))
+    before = source.output(unchanged(scan, runner.device))
     title = f"{runner.method.label}, slice {index + 1} of {len(source)}"
     write_preview(path, before, kept[index].image, source.unit, title)

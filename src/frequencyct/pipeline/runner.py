@@ -17,6 +17,7 @@ from frequencyct.io.progress import FinishedSlice, Progress
 from frequencyct.methods.base import Budget, Method, Settings, State
 from frequencyct.methods.registry import DEFAULT_METHOD, find_method
 from frequencyct.physics.geometry import Array
+from frequencyct.physics.preprocess.repairs import Repairs
 from frequencyct.physics.projection.backends import projector
 from frequencyct.pipeline.devices import choose_device, explaining_memory, peak_megabytes, threads
 from frequencyct.pipeline.fingerprint import code_digest, without_paths
@@ -110,7 +111,7 @@ class Runner:
         ):
             for batch in batches:
                 for index, result in batch.items():
-                    finished[index] = result._replace(image=source.crop(result.image))
+                    finished[index] = result._replace(image=source.output(result.image))
                 bar.update(len(batch))
 
     def fit(self, source: Source, checkpoint: Path | None = None) -> State:
@@ -164,6 +165,7 @@ class Runner:
                     seconds=fit_seconds + time.perf_counter() - start,
                     parameters=_parameters(own),
                     peak_mb=peak_megabytes(),
+                    repairs=Repairs.total(scan.repairs),
                 )
         return results
 

@@ -9,6 +9,7 @@ from typing import Literal
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
+from frequencyct.io.images.volume import HeldVolume
 from frequencyct.physics.geometry import Array, Geometry, covering_geometry, inscribed_circle
 from frequencyct.physics.noise.model import FULL_DOSE_PHOTONS, NoiseModel
 from frequencyct.physics.projection.backends import projector
@@ -102,7 +103,8 @@ def simulate(
     """Simulate a low-dose scan of images.
 
     Args:
-        hu: One image (row, column) or a stack (slice, row, column), in HU.
+        hu: One image (row, column) or a stack (slice, row, column), in HU. Values that show
+            neither air nor fat where HU would have them are refused. NaN is taken for air.
         pixel_mm: The side of a pixel.
         dose: The dose, as a fraction of the full dose. None adds no noise.
         seed: The seed of the noise.
@@ -111,9 +113,8 @@ def simulate(
     """
     protocol = protocol or Protocol()
     noise = None if dose is None else protocol.noise(dose)
-    if hu.ndim not in (2, 3) or not np.isfinite(hu).all():
-        raise InputError("the image must be a finite array, (row, column) or (slice, row, column)")
-    clean = noise_free_scan(
-        reference_image(hu.reshape(-1, *hu.shape[-2:])), pixel_mm, protocol, numbers
-    )
+    volume = HeldVolume(hu, pixel_mm)
+    volume.require_hu()
+    images = reference_image(np.nan_to_num(volume.read(range(len(volume))), nan=AIR_HU))
+    clean = noise_free_scan(images, pixel_mm, protocol, numbers)
     return add_noise(clean, noise, seed) if noise else clean

@@ -14,9 +14,12 @@ def test_a_study_goes_on_without_the_extra(monkeypatch):
 
 
 @pytest.mark.slow
-def test_its_scan_shows_the_phantom_repeats_and_is_denoised():
+@pytest.mark.parametrize("detector", ["flat", "arc"])
+def test_its_scan_shows_the_phantom_repeats_and_is_denoised(detector):
     pytest.importorskip("gecatsim")
-    data = xcist.Xcist(source="xcist", views=256, channels=200, pixels=128, current_ma=3)
+    data = xcist.Xcist(
+        source="xcist", views=256, channels=200, pixels=128, current_ma=3, detector=detector
+    )
     first, second = (data.prepare(data.cases(Site())[0], Site()) for _ in range(2))
     np.testing.assert_array_equal(first.scan.sinogram, second.scan.sinogram)
 

@@ -13,7 +13,7 @@ from pydicom.pixels.utils import get_expected_length
 
 from frequencyct.io.images.dicom_files import StoredFile, dicom_errors, looks_like_dicom
 from frequencyct.io.limits import MAX_FILE_BYTES, MAX_SLICES, check_size
-from frequencyct.io.unread import unread_format
+from frequencyct.io.unread import UNSUPPORTED, unread_format
 from frequencyct.scan import InputError
 
 _CT = (uid.CTImageStorage, uid.EnhancedCTImageStorage, uid.LegacyConvertedEnhancedCTImageStorage)
@@ -28,8 +28,13 @@ _FRAME_GROUPS = (
     "FrameAnatomySequence",
     "CTImageFrameTypeSequence",
     "CTXRayDetailsSequence",
+    "CardiacSynchronizationSequence",
 )
 """The functional groups of an enhanced file that describe one frame."""
+_PHASE_TAGS = (
+    *("TemporalPositionIndex", "TemporalPositionIdentifier"),
+    *("NominalPercentageOfCardiacPhase", "AcquisitionNumber"),
+)
 
 
 class Stack(NamedTuple):
@@ -51,10 +56,12 @@ class Frame(NamedTuple):
     stack: Stack
     position: tuple[float, ...]
     instance: int
-    phase: tuple[int, ...]
+    phase: tuple[float, ...]
     """The temporal and acquisition numbers that distinguish repeated passes over one position."""
     thickness_mm: float
     rescale: tuple[float, float]
+    in_hu: bool
+    """Whether the header allows that the values are in HU."""
     padding: tuple[int, int] | None
     """The lowest and highest stored value that is padding."""
     fault: str | None
@@ -104,6 +111,8 @@ def frames(member: StoredFile) -> list[Frame] | str:
             cut_in_preamble = not any(start[:128]) and member.size < 132 and name[-1].isdigit()
             if name.endswith((".dcm", ".ima")) or cut_in_preamble:
                 raise InputError(f"{member}: not a DICOM file, or a truncated one")
+            if name.endswith((".nii", ".nii.gz", ".nrrd", ".nhdr", ".mha", ".mhd")):
+                return "a NIfTI, NRRD or MetaImage file, which must itself be named as the input"
             return unread_format(PurePath(name)) or "a file that is not DICOM"
         check_size(member, "bytes", member.size, MAX_FILE_BYTES)
         dataset = read_file(file, member, pixels=False)
@@ -128,13 +137,10 @@ def _other_kind(dataset: Dataset) -> str | None:
     kind = dataset.get("SOPClassUID") or dataset.file_meta.get("MediaStorageSOPClassUID")
     modality = str(dataset.get("Modality") or "CT").upper()
     if kind == uid.RawDataStorage or 0x70291010 in dataset or 0x70371009 in dataset:
-        return (
-            "raw data such as DICOM-CT-PD projections (helical, curved-detector and cone-beam "
-            "data are not supported)"
-        )
+        return f"raw data such as DICOM-CT-PD projections ({UNSUPPORTED})"
     if modality != "CT":
         code = modality if re.fullmatch("[A-Z]{2,3}|RT[A-Z]+", modality) else "other than CT"
-        return f"data of modality {code}, which is not in Hounsfield units"
+        return f"data of modality {code}, which is not CT in Hounsfield units"
     if "LOCALIZER" in str(dataset.get("ImageType", "")).upper():
         return "a localizer, which is not a CT slice"
     if kind and kind not in _CT and ("Rows" in dataset or kind in uid.UID_dictionary):
@@ -156,15 +162,14 @@ def _frame(member: StoredFile, dataset: Dataset, index: int | None, fault: str |
             raise InputError(f"{member}: its {keyword} is not {count} finite numbers")
         return found
 
-    unit = str(value("RescaleType", "HU")).upper()
-    if not unit.startswith(("HU", "HOUN")):
-        code = f" ({unit})" if unit in ("US", "OD", "MGML", "Z_EFF", "ED", "EDW", "PCT") else ""
-        fault = f"its RescaleType{code} says that it is not in Hounsfield units (HU)"
+    in_hu = str(value("RescaleType", "HU")).upper().startswith(("HU", "HOUN"))
+    if not in_hu and "PERFUSION" in str(value("ImageType", "")).upper():
+        fault = "it is a perfusion map, and not attenuation in Hounsfield or other units"
     elif dataset.get("SamplesPerPixel", 1) != 1 or "ModalityLUTSequence" in dataset:
-        fault = "it holds colours or look-up table entries, not Hounsfield units (HU)"
+        fault = "it holds colours or look-up table entries, not Hounsfield or other units"
     rescale = float(value("RescaleSlope", 1)), float(value("RescaleIntercept", 0))
     if rescale[0] == 0:
-        fault = "its RescaleSlope is zero, so it gives no Hounsfield units (HU)"
+        fault = "its RescaleSlope is zero, so it gives no Hounsfield or other units"
     stack = Stack(
         str(value("SeriesInstanceUID", "")),
         int(value("SeriesNumber", 0)),
@@ -172,16 +177,16 @@ def _frame(member: StoredFile, dataset: Dataset, index: int | None, fault: str |
         numbers("PixelSpacing", 2),
         numbers("ImageOrientationPatient", 6),
     )
-    passes = ("TemporalPositionIndex", "TemporalPositionIdentifier", "AcquisitionNumber")
     return Frame(
         member,
         index,
         stack,
         numbers("ImagePositionPatient", 3),
         int(value("InstanceNumber", 0)),
-        tuple(int(value(keyword, 0)) for keyword in passes),
+        tuple(float(value(keyword, 0)) for keyword in _PHASE_TAGS),
         float(value("SliceThickness", 0)),
         rescale,
+        in_hu,
         _padding(dataset),
         fault,
     )

@@ -61,6 +61,8 @@ def write_dicom(path: Path, images: Iterable[Array], volume: DicomVolume, proven
             _add_line(dataset, "ImageComments", provenance, 10240)
             if frame.place is not None:
                 dataset.InstanceNumber = index + 1
+                if volume.phases > 1:
+                    dataset.TemporalPositionIdentifier = 1 + index * volume.phases // len(volume)
             _set_pixels(dataset, hu, volume, index)
             dataset.save_as(content := io.BytesIO(), enforce_file_format=True)
         (path if single else path / f"{index + 1:05}.dcm").write_bytes(content.getbuffer())

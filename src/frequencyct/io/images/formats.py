@@ -1,10 +1,13 @@
-"""Reading CT images in any supported format."""
+"""Reading reconstructed images in any supported format."""
 
+from collections.abc import Callable
 from pathlib import Path
 
-from frequencyct.io.images.dicom import open_dicom
-from frequencyct.io.images.nifti import SUFFIXES, NiftiVolume
+from frequencyct.io.images import itk, nifti
+from frequencyct.io.images.dicom_series import open_dicom
+from frequencyct.io.images.tiff import TiffVolume
 from frequencyct.io.images.volume import Volume
+from frequencyct.io.stored import holds_tiff
 from frequencyct.scan import InputError
 
 __all__ = ["Volume", "open_images"]
@@ -14,15 +17,23 @@ def open_images(path: Path | str, series: str | None = None) -> Volume:
     """Open CT images, and return a volume whose pixels are read on demand.
 
     Args:
-        path: A DICOM file, a folder or zip archive of DICOM files, or a NIfTI file.
+        path: A DICOM file, a folder or zip archive of DICOM files, a NIfTI, NRRD or MHA file,
+            or a TIFF stack or folder.
         series: The number or SeriesInstanceUID of the DICOM series to open. It is needed only
             if there are several series.
     """
     path = Path(path)
     if not (path.is_file() or path.is_dir()):
         raise InputError(f"{path}: no such file or folder")
-    if path.is_file() and path.name.lower().endswith(SUFFIXES):
-        if series is not None:
-            raise InputError(f"{path}: a NIfTI file has no series to choose from")
-        return NiftiVolume(path)
+    name = path.name.lower() if path.is_file() else ""
+    readers: dict[Callable[[Path], Volume], bool] = {
+        nifti.NiftiVolume: name.endswith(nifti.SUFFIXES),
+        itk.ItkVolume: name.endswith(itk.SUFFIXES),
+        TiffVolume: holds_tiff(path),
+    }
+    for reader, suits in readers.items():
+        if suits and series is not None:
+            raise InputError(f"{path}: only DICOM has series to choose from")
+        if suits:
+            return reader(path)
     return open_dicom(path, series)

@@ -1,9 +1,11 @@
 """Reading NIfTI volumes."""
 
+import math
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import nibabel
 import numpy as np
@@ -13,7 +15,7 @@ from nibabel.openers import ImageOpener
 from nibabel.spatialimages import HeaderDataError
 from numpy.typing import NDArray
 
-from frequencyct.io.images.volume import FAT_HU, Volume, not_hu, value_range
+from frequencyct.io.images.grids import GridVolume, as_stored, scratch_stack
 from frequencyct.scan import InputError
 
 SUFFIXES = (".nii", ".nii.gz")
@@ -31,39 +33,43 @@ def _reading(path: Path) -> Iterator[None]:
         raise InputError(f"{path}: the NIfTI file is truncated or damaged") from None
 
 
-class NiftiVolume(Volume):
-    """A NIfTI volume, in which voxel (i, j, k) is column i of row j of slice k."""
+class NiftiVolume(GridVolume):
+    """A NIfTI volume. Its stored array, in NumPy's order, has voxel (i, j, k) at [k, j, i]."""
 
     def __init__(self, path: Path) -> None:
         with _reading(path):
             image = nibabel.load(path, mmap=False, keep_file_open=True)
             if not isinstance(image, nibabel.Nifti1Image):
                 raise InputError(f"{path}: not a NIfTI image")
-            self.image, shape = image, image.shape
-            self._mm = _MM.get(image.header.get_xyzt_units()[0], 1.0)
-        if len(shape) < 2 or any(extent != 1 for extent in shape[3:]):
-            raise InputError(f"{path}: its shape is {shape}; only one 2-D or 3-D image is read")
+            self.image, header = image, image.header
+            affine = np.diag([_MM.get(header.get_xyzt_units()[0], 1.0)] * 3 + [1]) @ image.affine
+        if len(image.shape) < 2:
+            raise InputError(f"{path}: its shape is {image.shape}, which is no image's")
         if image.get_data_dtype().kind not in "iuf":
-            raise InputError(f"{path}: it holds colour or complex values, not Hounsfield units")
-        across, down = (float(step) * self._mm for step in image.header.get_zooms()[:2])
-        super().__init__(path, (*shape, 1)[2], (shape[1], shape[0]), (down, across))
-        self._check_values()
-
-    def _check_values(self) -> None:
-        """Refuse a damaged file, or values that do not look like HU: NIfTI declares no unit."""
-        lows, highs = np.transpose([value_range(self.read([index])) for index in range(len(self))])
-        if lows.min() > FAT_HU:
-            raise not_hu(self.path, lows.min(), highs.max())
-        with _reading(self.path), ImageOpener(str(self.path)) as file:
+            raise InputError(f"{path}: it holds colour or complex values, not attenuation")
+        super().__init__(
+            path, image.shape, affine, bool(header["sform_code"] or header["qform_code"])
+        )
+        stored = (self.phases, *self._extents[::-1])
+        proxy: Any = image.dataobj
+        self._stack = proxy.reshape(stored[::-1])
+        with _reading(path), ImageOpener(str(path)) as file:
             # gzip compares its checksum only on reaching the end.
-            voxels = len(self) * self.shape[0] * self.shape[1]
-            file.seek(voxels * self.image.get_data_dtype().itemsize)
-            file.read(2**24)
+            file.seek(proxy.offset + math.prod(stored) * image.get_data_dtype().itemsize - 1)
+            if not file.read(2**24):
+                raise EOFError
+        # Across the stored planes, each slice would need a pass over the whole file.
+        self._turned = scratch_stack(path, (len(self), *self.shape)) if self.slice_axis else None
+        if self._turned is not None:
+            planes = as_stored(self._turned, self)
+            for phase, index in np.ndindex(stored[:2]):
+                planes[phase, index] = self._plane(phase, index)
 
-    def affine(self) -> NDArray[np.float64]:
-        return np.diag([self._mm] * 3 + [1]) @ self.image.affine
-
-    def _read(self, index: int) -> NDArray[np.floating]:
-        which = (slice(None), slice(None), index, 0, 0, 0, 0)[: len(self.image.shape)]
+    def _plane(self, phase: int, index: int) -> NDArray[np.floating]:
         with _reading(self.path):
-            return np.asarray(self.image.dataobj[which], np.float64).T
+            return np.asarray(self._stack[:, :, index, phase], np.float64).T
+
+    def _slice(self, phase: int, index: int) -> NDArray[np.floating]:
+        if self._turned is None:
+            return self._plane(phase, index)
+        return self._turned[phase * len(self) // self.phases + index]

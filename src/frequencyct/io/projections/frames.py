@@ -1,36 +1,18 @@
 """Measured projections, whatever their format, read a detector row at a time."""
 
-import errno
-import os
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
 
+from frequencyct.io.errors import format_errors
 from frequencyct.io.limits import MAX_CHANNELS, MAX_SLICES, MAX_VIEWS, check_size
 from frequencyct.io.projections.geometry_file import Setup
 from frequencyct.physics.geometry import Array
 from frequencyct.scan import InputError
 
 _BLOCK_BYTES = 2**28
-_UNREACHABLE = (errno.ENOENT, errno.EACCES, errno.ESTALE, errno.EIO)
-
-
-@contextmanager
-def format_errors(path: Path, kind: str) -> Iterator[None]:
-    """Turn whatever a format's library raises on a damaged file into a message."""
-    try:
-        yield
-    except InputError:
-        raise
-    except Exception as error:
-        if isinstance(error, OSError) and error.errno in _UNREACHABLE:
-            raise InputError(f"{path}: {os.strerror(error.errno)}") from None
-        raise InputError(
-            f"{path}: not readable as {kind}; truncated or damaged? ({error})"
-        ) from None
 
 
 @dataclass
@@ -39,8 +21,8 @@ class Frames:
 
     path: Path
     shape: tuple[int, int, int]
-    load: Callable[[slice], np.ndarray]
-    """A function that reads a range of detector rows from every frame."""
+    load: Callable[[slice, slice], np.ndarray]
+    """A function that reads some of the frames, and a range of the detector rows of each."""
     block: int = 1
     """The number of rows that can be read together at no more cost than a single row."""
     _held: dict[int, np.ndarray] = field(default_factory=dict, repr=False)
@@ -59,14 +41,45 @@ class Frames:
         first = index - index % self.block
         if first not in self._held:
             self._held.clear()
-            with format_errors(self.path, "projections"):
-                self._held[first] = self.load(slice(first, first + self.block))
-        values = self._held[first][:, index - first]
+            self._held[first] = self._read(slice(None), slice(first, first + self.block))
+        return np.array(self._held[first][:, index - first], np.float32, order="C")
+
+    def few(self, count: int, rows: slice) -> Array:
+        """Return some rows of at most `count` frames, which are spread over all of them."""
+        step = -(-self.shape[0] // count)
+        return self._read(slice(step // 2, None, step), rows).astype(np.float32)
+
+    def _read(self, frames: slice, rows: slice) -> np.ndarray:
+        with format_errors(self.path, "projections"):
+            values = self.load(frames, rows)
         if values.dtype.kind not in "iuf":
             raise InputError(f"{self.path}: its array does not hold real numbers")
-        if not np.isfinite(values).all():
-            raise InputError(f"{self.path}: row {index} holds NaN or infinite values")
-        return np.array(values, np.float32, order="C")
+        return values
+
+    def flipped(self, up_down: bool, left_right: bool) -> "Frames":
+        """Return these frames, mirrored."""
+        height = self.shape[1]
+
+        def load(frames: slice, rows: slice) -> np.ndarray:
+            first, stop, _ = rows.indices(height)
+            stored = self.load(frames, slice(height - stop, height - first) if up_down else rows)
+            return stored[:, :: -1 if up_down else 1, :: -1 if left_right else 1]
+
+        return Frames(self.path, self.shape, load, self.block)
+
+    @staticmethod
+    def join(parts: "Sequence[Frames]") -> "Frames":
+        """Return the frames of several stacks as one."""
+        for part in parts:
+            if part.shape[1:] != parts[0].shape[1:]:
+                raise InputError(f"{part.path}: its shape differs from that of {parts[0].path}")
+        places = [(part, index) for part in parts for index in range(part.shape[0])]
+
+        def load(frames: slice, rows: slice) -> np.ndarray:
+            return np.concatenate([part._read(slice(i, i + 1), rows) for part, i in places[frames]])
+
+        shape = len(places), *parts[0].shape[1:]
+        return parts[0] if len(parts) == 1 else Frames(parts[0].path, shape, load, shape[1])
 
 
 @dataclass
@@ -75,3 +88,5 @@ class Projections:
     setup: Setup
     flat: Frames | None = None
     dark: Frames | None = None
+    files: tuple[Path, ...] = ()
+    """The other files that are read, such as flats."""

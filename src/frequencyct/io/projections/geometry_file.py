@@ -1,6 +1,9 @@
 """The small YAML file that says how an array of projections was measured."""
 
+import os
+import re
 from collections import Counter
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -18,9 +21,10 @@ from pydantic import (
 )
 
 from frequencyct.io.limits import MAX_CHANNELS, MAX_TEXT_BYTES, MAX_VIEWS, check_size
+from frequencyct.io.unread import UNSUPPORTED
 from frequencyct.scan import InputError
 
-UNSUPPORTED = "helical, curved-detector and cone-beam data are not supported"
+_CURVED = ("curved", "cylindrical", "equiangular")
 
 
 def _word(text: object) -> object:
@@ -29,7 +33,39 @@ def _word(text: object) -> object:
 
 Word = BeforeValidator(_word)
 Axis = Annotated[Literal["view", "channel", "row", "slice"], Word]
-Level = Annotated[float | Path, Field(union_mode="left_to_right")]
+
+
+class Files(BaseModel):
+    """The files that a key names. A name may be a pattern, in which * and ? stand for any text."""
+
+    model_config = ConfigDict(frozen=True)
+
+    names: tuple[str, ...]
+    home: Path
+    """The folder of the geometry file."""
+
+    def find(self, data: Path) -> list[Path]:
+        """Look for each name beside the geometry file, and else in or beside the data."""
+        folders = dict.fromkeys((self.home, data if data.is_dir() else data.parent))
+        found = []
+        for name in self.names:
+            matches = next(filter(None, (_matches(folder, name) for folder in folders)), None)
+            if not matches:
+                raise InputError(f"{self.home / name}: no such file, there or beside the data")
+            found += matches
+        return list(dict.fromkeys(found))
+
+
+def _matches(folder: Path, name: str) -> list[Path]:
+    path = folder / Path(os.path.expanduser(name))  # noqa: PTH111
+    if path.exists():
+        return [path]
+    pattern = path.name.lower().replace("[", "[[]")
+    entries = path.parent.iterdir() if path.parent.is_dir() and {*"*?"} & {*pattern} else ()
+    return sorted(e for e in entries if e.name[0] != "." and fnmatchcase(e.name.lower(), pattern))
+
+
+Level = Annotated[float | Files, Field(union_mode="left_to_right")]
 
 
 class Setup(BaseModel):
@@ -38,7 +74,7 @@ class Setup(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     beam: Annotated[Literal["parallel", "fan"], Word] | None = None
-    detector: Annotated[Literal["flat"], Word] = "flat"
+    detector: Annotated[Literal["flat", "arc"], Word] = "flat"
     values: Annotated[Literal["counts", "line_integrals"], Word] | None = None
     variable: str | None = None
     axes: tuple[Axis, ...] | None = None
@@ -51,8 +87,10 @@ class Setup(BaseModel):
     source_axis_mm: PositiveFloat | None = None
     source_detector_mm: PositiveFloat | None = None
     centre: float | None = None
+    projections: Files | None = None
     flat: Level | None = None
     dark: Level | None = None
+    remove_stripes: bool = False
     photons: float | None = Field(default=None, ge=1, le=1e18)
     mu_water_per_mm: PositiveFloat | None = None
     pixels: int | None = Field(default=None, ge=8, le=MAX_CHANNELS)
@@ -61,11 +99,15 @@ class Setup(BaseModel):
     @field_validator("beam", "detector", mode="before")
     @classmethod
     def _refuse_by_name(cls, text: object) -> object:
-        if any(
-            word in str(text)[:40].lower() for word in ("cone", "heli", "spiral", "curv", "cyl")
-        ):
+        if any(word in str(text)[:40].lower() for word in ("cone", "heli", "spiral")):
             raise ValueError(UNSUPPORTED)
-        return text
+        return "arc" if _word(text) in _CURVED else text
+
+    @property
+    def gives_angles(self) -> bool:
+        return any(
+            way is not None for way in (self.last_angle_deg, self.angle_step_deg, self.angles_deg)
+        )
 
     def over(self, base: "Setup") -> "Setup":
         """Return a copy of `base` in which the keys that are set here take precedence."""
@@ -124,7 +166,8 @@ def read_setup(path: Path) -> Setup:
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
     except (yaml.YAMLError, RecursionError) as error:
-        raise InputError(f"{path}: not valid YAML in UTF-8: {error}") from None
+        hint = "; put a pattern that starts with * in quotes" if "alias" in str(error) else ""
+        raise InputError(f"{path}: not valid YAML in UTF-8{hint}: {error}") from None
     if not isinstance(root, yaml.MappingNode):
         raise InputError(f"{path}: a geometry file holds lines of `key: value`")
     names = [str(_word(_text(path, key))).replace("center", "centre") for key, _ in root.value]
@@ -134,10 +177,21 @@ def read_setup(path: Path) -> Setup:
     keys: dict[str, Any] = {}
     for name, (_, node) in zip(names, root.value, strict=True):
         listed = isinstance(node, yaml.SequenceNode)
-        keys[name] = [_text(path, item) for item in node.value] if listed else _text(path, node)
-    setup = make_setup(path, keys)
-    beside = {key: path.parent / file.expanduser() for key, file in setup if isinstance(file, Path)}
-    return setup.model_copy(update=beside)
+        items = [_text(path, item) for item in (node.value if listed else [node])]
+        if name == "projections" or (name in ("flat", "dark") and (listed or _is_name(items[0]))):
+            keys[name] = Files(names=tuple(items), home=path.parent)
+        elif name == "axes" and not listed:
+            keys[name] = items[0].strip("()").replace(",", " ").split()
+        else:
+            keys[name] = items if listed else items[0]
+        if not items:
+            raise InputError(f"{path}: the list of {name!r} is empty")
+    return make_setup(path, keys)
+
+
+def _is_name(text: str) -> bool:
+    """Tell a file's name from a number, even a mistyped one such as 1,5."""
+    return not re.fullmatch(r"[-+−]?[\d.,_ ]+(e[-+]?\d+)?|nan|-?inf|~", text.lower())
 
 
 def _text(path: Path, node: yaml.Node) -> str:

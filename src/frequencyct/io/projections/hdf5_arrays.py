@@ -12,6 +12,15 @@ import numpy as np
 from frequencyct.scan import InputError
 
 
+class MissingFile(InputError):
+    """An HDF5 file keeps some of its data in other files, which are not there."""
+
+    def __init__(self, home: object, *names: str) -> None:
+        which = "another file, {}, which is" if len(names) == 1 else "other files, {}, which are"
+        super().__init__(f"{home}: its data are in {which.format(' and '.join(names))} missing")
+        self.names = names
+
+
 def _other_file(parent: h5py.HLObject, name: str, prefix_variable: str) -> Path:
     """Find a file that an HDF5 file refers to, in the places where the library looks for it."""
     home, given = Path(parent.file.filename), Path(name)
@@ -21,7 +30,7 @@ def _other_file(parent: h5py.HLObject, name: str, prefix_variable: str) -> Path:
     for place in home.parent / given, *(Path(folder, relative) for folder in folders):
         if place.is_file():
             return place
-    raise InputError(f"{home}: its data are in another file, {name}, which is missing")
+    raise MissingFile(home, name)
 
 
 def node_at(group: h5py.Group, name: str) -> Any:

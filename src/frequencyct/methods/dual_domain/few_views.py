@@ -14,19 +14,24 @@ _MOST_FACTOR = 8
 
 
 class FilledViews:
-    """FBP with views interpolated between the measured ones, if those are even and far apart."""
+    """FBP with views interpolated between the measured ones, if those are even and far apart.
+
+    A lone missing view is bridged, and a wider gap is not.
+    """
 
     def __init__(self, geometry: Geometry, device: str) -> None:
         self._plain = self._filled = projector(geometry, device)
         steps = np.diff(geometry.angles_deg)
+        step = np.median(steps)
         rim = geometry.pixels / 2 * min(geometry.pixel_mm / geometry.axis_channel_mm, 1)
-        gap = np.deg2rad(abs(steps[0])) * rim
+        gap = np.deg2rad(abs(step)) * rim
         self.factor = 1
-        if gap > _WIDEST_GAP and np.allclose(steps, steps[0], rtol=0.05):
+        if gap > _WIDEST_GAP and np.isclose(steps, step, rtol=0.05).mean() > 0.9:
             self.factor = min(int(np.ceil(gap / _FILLED_GAP)), _MOST_FACTOR)
-            angles = np.add.outer(
-                geometry.angles_deg, np.arange(self.factor) / self.factor * steps[0]
-            )
+            steps, parts = np.append(steps, step)[:, None], np.arange(self.factor) / self.factor
+            wanted = (parts == 0) | (np.abs(steps) < 2.5 * abs(step))
+            self._places = np.add.outer(range(geometry.views), parts)[wanted]
+            angles = (np.array(geometry.angles_deg)[:, None] + parts * steps)[wanted]
             self._filled = projector(replace(geometry, angles_deg=tuple(angles.flat)), device)
 
     def fbp(self, sinograms: Array) -> Array:
@@ -35,7 +40,7 @@ class FilledViews:
         geometry = self._plain.geometry
         closed = sinograms.take([*range(geometry.views), 0 if geometry.full_turn else -1], -2)
         spline = CubicSpline(np.arange(geometry.views + 1), closed, axis=-2)
-        return self._filled.fbp(spline(np.arange(geometry.views * self.factor) / self.factor))
+        return self._filled.fbp(spline(self._places))
 
     def with_lost_detail(self, estimate: Array, sinogram: Array) -> Array:
         """Give back the detail that interpolation blurred, where the estimate itself has detail.

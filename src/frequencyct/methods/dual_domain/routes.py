@@ -20,6 +20,7 @@ from frequencyct.physics.geometry import Array, Mask, inscribed_circle
 from frequencyct.physics.noise.in_images import ImageNoise
 from frequencyct.physics.noise.model import NoiseModel
 from frequencyct.physics.projection.backends import projector
+from frequencyct.physics.projection.exterior import without_exterior
 from frequencyct.physics.units import object_mask
 from frequencyct.scan import Scan
 
@@ -107,7 +108,7 @@ class RayRoute(Route):
         return make_consistent(
             estimate,
             deviation=unblurred * s.error * layers.water * layers.usual_noise,
-            sinogram=self.sinogram,
+            sinogram=without_exterior(self.sinogram, self.physics),
             variance=self.variance + (s.model_error * layers.water * geometry.pixel_mm) ** 2,
             physics=self.physics,
             iterations=s.iterations,

@@ -1,4 +1,4 @@
-"""Finding a measured scan's centre of rotation."""
+"""Finding a measured scan's centre of rotation, and checking its angles."""
 
 import warnings
 from dataclasses import replace
@@ -7,24 +7,45 @@ import numpy as np
 from scipy import ndimage, optimize
 
 from frequencyct.physics.geometry import Array, Geometry
-from frequencyct.physics.preprocess.coverage import covers
+from frequencyct.physics.preprocess.coverage import span_deg
+from frequencyct.physics.projection.redundancy import goes_round
+
+_CLEARLY_BETTER = 0.7  # A rival's mismatch, over that of the stated angles.
+_DISAGREEING = 0.1
+_UNPAIRED = 1e6  # The mismatch where no ray has an opposite.
 
 
 def find_centre(sinogram: Array, geometry: Geometry) -> float:
     """Return the centre of rotation as a fractional channel, counted from zero."""
-    if np.ptp(sinogram) == 0:
-        return (geometry.channels - 1) / 2
-    if not covers(geometry, 360):
+    if geometry.beam == "parallel" and not goes_round(geometry):
         return _centre_of_half_turn(sinogram, geometry)
-    centre, mismatch = _centre_of_full_turn(sinogram, geometry)
-    if geometry.beam == "fan":
-        backwards = replace(geometry, angles_deg=tuple(-a for a in geometry.angles_deg))
-        if _centre_of_full_turn(sinogram, backwards)[1] < mismatch / 2:
-            raise ValueError(
-                "opposite rays agree far better if the scan turned the other way: negate its "
-                "angles, or give the rotation centre to keep them"
-            )
-    return centre
+    return _OppositeRays(sinogram, geometry).best()[0]
+
+
+def check_angles(sinogram: Array, geometry: Geometry, centre: float | None) -> None:
+    """Refuse a fan-beam scan that turned the other way, or further, than its angles say.
+
+    A parallel beam's data cannot tell its direction: the other one only mirrors its image.
+    """
+    if geometry.beam != "fan":
+        return
+    rivals = {-1.0: "the other way: negate its angles"}
+    if not goes_round(geometry):
+        full = 360 / span_deg(geometry) * (1 - 1 / geometry.views)
+        rivals |= dict.fromkeys((full, -full), "a full circle: check its angles")
+    stated, *others = (
+        _OppositeRays(sinogram, replace(geometry, angles_deg=tuple(angles))).best(centre)[1]
+        for angles in np.outer([1, *rivals], geometry.angles_deg)
+    )
+    if min(others) < _CLEARLY_BETTER * stated:
+        how = list(rivals.values())[np.argmin(others)]
+        raise ValueError(f"opposite rays agree far better if the scan turned {how}")
+
+
+def opposite_rays_disagree(sinogram: Array, geometry: Geometry) -> bool:
+    """Return whether a full turn's opposite rays differ by more than noise usually makes them."""
+    pairs = _OppositeRays(sinogram, geometry)
+    return goes_round(geometry) and pairs.mismatch(geometry.axis_channel, 360) > _DISAGREEING
 
 
 def _centre_of_half_turn(sinogram: Array, geometry: Geometry) -> float:
@@ -34,8 +55,11 @@ def _centre_of_half_turn(sinogram: Array, geometry: Geometry) -> float:
     """
     from algotom.prep.calculation import find_center_vo
 
-    turned = np.abs(np.subtract(geometry.angles_deg, geometry.angles_deg[0]))
-    half, factor = sinogram[turned < 180], max(geometry.channels // 128, 1)
+    turned = np.abs(np.unwrap(geometry.angles_deg, period=360) - geometry.angles_deg[0])
+    # The method takes the views to be evenly spaced.
+    even = np.linspace(0, 180, int(np.sum(turned < 180)), endpoint=False)
+    nearest = np.interp(even, turned, range(len(turned))).round().astype(int)
+    half, factor = sinogram[nearest], max(geometry.channels // 128, 1)
     # Searching the wide range at full size would take many seconds.
     coarse = ndimage.uniform_filter1d(half, factor, axis=1)[:, factor // 2 :: factor]
     middle, reach = coarse.shape[1] // 2, coarse.shape[1] // 4 + 2
@@ -45,46 +69,60 @@ def _centre_of_half_turn(sinogram: Array, geometry: Geometry) -> float:
         return float(find_center_vo(half, near - 2 * factor, near + 2 * factor, radius=2, ncore=1))
 
 
-def _centre_of_full_turn(sinogram: Array, geometry: Geometry) -> tuple[float, float]:
-    """Return the centre at which opposite rays along a line agree best, and their mismatch."""
-    channels = geometry.channels
-    angles, first = np.unique(np.mod(geometry.angles_deg, 360), return_index=True)
-    # The blur keeps interpolation's own smoothing of noise from favouring any position.
-    smooth = ndimage.gaussian_filter(sinogram[first], 1.5, mode=("wrap", "nearest"))
-    smooth = np.vstack([smooth, smooth[:1]])
-    turn = np.append(angles, angles[0] + 360)
+class _OppositeRays:
+    """The pairs of rays that measured one line from its two ends, if the centre is right."""
 
-    def mismatch(centre: float, views: int) -> float:
-        reach = np.arange(1, min(centre, channels - 1 - centre))
+    def __init__(self, sinogram: Array, geometry: Geometry) -> None:
+        self.geometry = geometry
+        angles, first = np.unique(np.mod(geometry.angles_deg, 360), return_index=True)
+        steps = np.diff(angles, append=angles[0] + 360)
+        # The blur keeps interpolation's own smoothing of noise from favouring any position.
+        blur = np.clip(np.divide(sinogram.shape, (400, 300)), 1.5, None)
+        smooth = ndimage.gaussian_filter(sinogram[first], blur, mode=("wrap", "nearest"))
+        self.smooth, self.least = np.vstack([smooth, smooth[:1]]), 1e-5 * smooth.var() + 1e-30
+        self.turn = np.append(angles, angles[0] + 360)
+        gap = steps > 3.5 * np.quantile(steps, 0.75, method="lower")
+        sound = ~ndimage.maximum_filter1d(gap, 2 * round(2 * blur[0]) + 1, mode="wrap")
+        self.sound = np.append(sound, sound[0])
+        """The views that are not blurred across a gap."""
+
+    def mismatch(self, centre: float, views: int) -> float:
+        """Return the pairs' mean squared difference over their variance.
+
+        Empty margins agree for any centre, but have no variance either. So they give one or more.
+        """
+        g, turn = self.geometry, self.turn
+        reach = np.arange(1, min(centre, g.channels - 1 - centre))
         reach = np.r_[-reach, reach]
-        fan = np.rad2deg(np.arctan(reach * geometry.axis_channel_mm * geometry.divergence))
-        chosen = np.arange(0, len(angles), max(len(angles) // views, 1))[:, None]
-        opposite = (angles[chosen] + 180 - 2 * fan - turn[0]) % 360 + turn[0]
-        rows = chosen, np.interp(opposite, turn, np.arange(len(turn)))
+        spread = reach * g.axis_channel_mm * g.divergence
+        fan = np.rad2deg(spread if g.detector == "arc" else np.arctan(spread))
+        chosen = np.flatnonzero(self.sound[:-1])
+        chosen = chosen[:: max(len(chosen) // (views if self.sound.all() else 4 * views), 1), None]
+        opposite = (turn[chosen] + 180 - 2 * fan - turn[0]) % 360 + turn[0]
+        rows = np.interp(opposite, turn, np.arange(len(turn)))
+        paired = self.sound[rows.astype(int)]
+        if not paired.any():
+            return _UNPAIRED
         there, back = (
             ndimage.map_coordinates(
-                smooth, np.broadcast_arrays(row, centre + side * reach), order=1
+                self.smooth, np.array(np.broadcast_arrays(*at))[:, paired], order=1
             )
-            for row, side in zip(rows, (1, -1), strict=True)
+            for at in ((chosen, centre + reach), (rows, centre - reach))
         )
-        return float(np.mean((there - back) ** 2) / (there.var() + 1e-2 * smooth_variance))
+        return float((np.mean((there - back) ** 2) + self.least) / (there.var() + self.least))
 
-    smooth_variance = float(smooth.var())
-    step = max(channels / 256, 1)
-    trials = np.arange(max(0.05 * channels, 2), min(0.95 * channels, channels - 3), step)
-    scores = [mismatch(trial, 32) / _evidence(smooth, trial) for trial in trials]
-    near = trials[np.argmin(scores)]
-    best = optimize.minimize_scalar(
-        mismatch, bounds=(near - step, near + step), args=(360,), options={"xatol": 0.01}
-    )
-    return round(float(best.x), 2), float(best.fun)
-
-
-def _evidence(sinogram: Array, centre: float) -> float:
-    """Return the variance of the channels that a trial centre compares.
-
-    It measures how much of the object they cover, since empty margins agree for any centre.
-    """
-    reach = min(centre, sinogram.shape[1] - 1 - centre)
-    rows = sinogram[:: max(len(sinogram) // 32, 1)]
-    return float(rows[:, round(centre - reach) : round(centre + reach) + 1].var()) + 1e-12
+    def best(self, near: float | None = None) -> tuple[float, float]:
+        """Return the centre at which the pairs agree best, and their mismatch there."""
+        channels = self.geometry.channels
+        step = max(channels / 256, 1)
+        if near is None:
+            margin = max((0.02 if goes_round(self.geometry) else 0.24) * channels, 3)
+            trials = np.arange(margin, channels - 1 - margin, step)
+            near = min(trials, key=lambda trial: self.mismatch(trial, 32))
+        best = optimize.minimize_scalar(
+            self.mismatch,
+            args=(360,),
+            bounds=(near - step, near + step),
+            options={"xatol": 0.01},
+        )
+        return round(float(best.x), 2), float(best.fun)

@@ -4,6 +4,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from frequencyct.physics.geometry import Geometry
+from frequencyct.physics.projection.redundancy import (
+    goes_round,
+    redundancy_weights,
+)
+
+_SLACK_DEG = 3.0
+_MOST_MISSING_DEG = 30.0
 
 
 def usable_views(angles_deg: NDArray[np.float64], beam: str) -> NDArray[np.intp]:
@@ -15,27 +22,43 @@ def usable_views(angles_deg: NDArray[np.float64], beam: str) -> NDArray[np.intp]
     return order[:-1] if repeated else order
 
 
-def covers(geometry: Geometry, period: float) -> bool:
-    angles = np.unique(np.round(np.mod(geometry.angles_deg, period), 3))
-    gaps = np.diff(angles, append=angles[0] + period)
-    return len(angles) >= 8 and gaps.max() <= max(3, 3 * period / len(angles))
+def span_deg(geometry: Geometry) -> float:
+    """Return the shortest arc of the circle that holds all of the views."""
+    angles = np.sort(np.mod(geometry.angles_deg, 360))
+    return float(360 - np.diff(angles, append=angles[0] + 360).max())
 
 
-def check_coverage(geometry: Geometry) -> None:
-    """Refuse a scan that FBP would reconstruct wrongly."""
-    span = f"its {geometry.views} views span {np.ptp(geometry.angles_deg):.4g}°"
-    if geometry.beam == "fan" and not covers(geometry, 360):
+def check_span(geometry: Geometry) -> None:
+    """Refuse a scan that did not turn far enough to measure every line through the image."""
+    inside = np.abs(geometry.distances_mm) <= geometry.pixels * geometry.pixel_mm / 2
+    needed = 180 + 2 * np.rad2deg(np.abs(geometry.fan_angles[inside]).max(initial=0))
+    span = span_deg(geometry)
+    if geometry.views < 8 or span < needed - max(_SLACK_DEG, 3 * span / geometry.views):
+        kind = "half a turn" if geometry.beam == "parallel" else "half a turn plus the fan"
         raise ValueError(
-            f"{span} or leave a gap; fan-beam short scans and limited angles are not supported, "
-            "only a full turn, with angles in degrees"
+            f"its {geometry.views} views span {span:.4g}°, and it needs {needed:.0f}° ({kind}), "
+            "with angles in degrees; limited-angle scans are not supported"
         )
-    if not covers(geometry, 180):
+
+
+def check_coverage(geometry: Geometry) -> float:
+    """Refuse a scan that FBP would reconstruct wrongly, and return the degrees that it lacks."""
+    place = f"the rotation centre, channel {geometry.axis_channel:.1f} of {geometry.channels}, is"
+    if not 1 <= geometry.axis_channel <= geometry.channels - 2:
+        raise ValueError(f"{place} not on the detector")
+    if abs(geometry.axis_offset) > geometry.channels / 4 and not goes_round(geometry):
         raise ValueError(
-            f"{span} or leave a gap; limited-angle scans are not supported, only half a turn or "
-            "more, with angles in degrees"
+            f"{place} outside the detector's middle half; an offset (half-acquisition) scan needs "
+            f"a full turn, and its views span {span_deg(geometry):.4g}°"
         )
-    if abs(geometry.axis_offset) > geometry.channels / 4:
+    missing = redundancy_weights(geometry).missing_deg
+    if missing > _MOST_MISSING_DEG + 1e-3:
         raise ValueError(
-            f"the rotation centre, channel {geometry.axis_channel:.1f} of {geometry.channels}, is "
-            "outside the detector's middle half; offset (half-acquisition) scans are not supported"
+            f"its {geometry.views} usable views leave {missing:.0f}° unmeasured, and at most "
+            f"{_MOST_MISSING_DEG:.0f}° can be bridged; limited-angle scans are not supported"
         )
+    return missing if missing > _SLACK_DEG else 0.0
+
+
+def gap_caution(missing_deg: float) -> str:
+    return f"no view covers {missing_deg:.0f}° of the turn, so the images have streaks"

@@ -1,12 +1,31 @@
-"""Converting the counts of a detector row to line integrals."""
+"""From the frames of one detector row, as they were recorded, to whole line integrals."""
+
+from typing import NamedTuple
 
 import numpy as np
 from scipy import ndimage
 
 from frequencyct.physics.geometry import Array, Mask
+from frequencyct.physics.preprocess.fields import lit_level, mean_dark, mean_flat
+from frequencyct.physics.preprocess.repairs import Repairs
+from frequencyct.physics.preprocess.views import spoilt_views
 
 _LEAST_TRANSMISSION = 1e-6
 _MOST_LINE_INTEGRAL = 40
+_NO_BEAM = 0.004  # A channel with less than this share of the brightest flat is collimated off.
+NO_BEAM = "most of its counts or its flat are NaN, or not above the dark level"
+
+
+class Row(NamedTuple):
+    """One detector row, with its faults filled in."""
+
+    sinogram: Array
+    """The line integrals (view, channel). They are all zero if the row saw no beam."""
+    spoilt: Mask
+    """The views that are blank or blocked in this row, and were interpolated from the others."""
+    beam: Array | None
+    """Each channel's share of the brightest one's photons, if there is a flat."""
+    repairs: Repairs
 
 
 def edge_levels(sinogram: Array) -> tuple[float, float]:
@@ -15,34 +34,90 @@ def edge_levels(sinogram: Array) -> tuple[float, float]:
     return float(np.median(sinogram[..., :width])), float(np.median(sinogram[..., -width:]))
 
 
-def line_integrals(counts: Array, flat: Array | None = None, dark: Array | None = None) -> Array:
-    """Correct counts (view, channel) by the mean flat and dark, mend dead pixels, take the log.
+def row_of_counts(counts: Array, flats: Array | None = None, darks: Array | None = None) -> Row:
+    """Correct counts (view, channel) by the flats and darks (frame, channel), and take the log.
 
     Without a flat, the open beam is taken from the brighter end of the detector.
     """
-    offset = np.zeros(counts.shape[1], np.float32) if dark is None else dark
-    signal = counts - offset
-    if flat is None:
-        beam = np.full(counts.shape[1], max(edge_levels(signal)), np.float32)
-        if signal.mean() > 1.1 * beam[0]:
+    dark, bad_darks, bad_flats = np.zeros(counts.shape[1], np.float32), 0, 0
+    if darks is not None:
+        dark, bad_darks = mean_dark(
+            np.atleast_2d(darks), lit_level(counts if flats is None else np.atleast_2d(flats))
+        )
+    known = np.isfinite(counts) & np.isfinite(dark)
+    signal = np.subtract(counts, dark, np.zeros(counts.shape, np.float32), where=known)
+    blank = (np.mean(signal > 0, 1) < 0.1) | (known.mean(1) < 0.5) | _constant(counts)
+    if blank.mean() > 0.5:
+        return _without_beam(counts)
+    if flats is None:
+        beam = np.full(counts.shape[1], max(edge_levels(signal[~blank])), np.float32)
+        if signal[~blank].mean() > 1.1 * beam[0]:
             raise ValueError(
                 "its middle is brighter than its edges, so these are not counts with an open beam "
                 "beside the object: give a flat, or say `values: line_integrals`"
             )
     else:
-        beam = flat - offset
-    dead = (beam <= 0.05 * ndimage.median_filter(beam, 15, mode="mirror").clip(0)) | _stuck(counts)
+        flat, bad_flats = mean_flat(np.atleast_2d(flats), np.nan_to_num(dark))
+        beam = np.nan_to_num(flat - dark)
+    if np.median(beam) <= 2 * np.median(np.abs(np.diff(beam))):  # The flat is only noise.
+        return _without_beam(counts)
+    around = ndimage.median_filter(beam, 15, mode="mirror").clip(0)
+    dead = (beam <= np.maximum(0.05 * around, _NO_BEAM * around.max())) | _stuck(counts[~blank])
+    dead |= _struck_flat(beam, around, signal[~blank].mean(0))
     transmission = np.divide(signal, beam, np.zeros_like(signal), where=~dead)
     lit = transmission > 0
-    if lit.mean() < 0.5 or not lit.any(1).all():
-        raise ValueError("a whole view, or most of the counts or flat, is not above the dark level")
-    if np.median(transmission) > 2:
-        raise ValueError("the counts are far above the flat, so the two do not belong together")
-    floor = max(transmission[lit].min(), _LEAST_TRANSMISSION)
+    blank |= ~lit.any(1)
+    if blank.mean() > 0.5 or dead.mean() > 0.5 or lit[~blank][:, ~dead].mean() < 0.6:
+        return _without_beam(counts)
+    floor = max(transmission[lit & ~blank[:, None]].min(), _LEAST_TRANSMISSION)
     filled = _interpolate(transmission, ~lit)
     # A zero among dim neighbours is a ray that no photon got through, not a fault.
-    filled[~lit & ~dead & (filled < 10 * floor)] = floor
-    return -np.log(np.maximum(filled, floor)).astype(np.float32)
+    starved = ~lit & known & ~dead & (filled < 10 * floor)
+    filled[starved] = floor
+    row = _whole(-np.log(np.maximum(filled, floor)), ~lit & ~starved, blank)
+    return row._replace(
+        beam=None if flats is None else beam_profile(beam),
+        repairs=row.repairs._replace(flats=bad_flats, darks=bad_darks),
+    )
+
+
+def row_of_line_integrals(values: Array) -> Row:
+    """Fill in the NaN and infinite values, and the spoilt views, of a sinogram (view, channel)."""
+    unknown = ~np.isfinite(values)
+    blank = (unknown.mean(1) > 0.5) | _constant(values)
+    if blank.mean() > 0.5:
+        return _without_beam(values)
+    row = _whole(_interpolate(values, unknown), unknown, blank)
+    _check_line_integrals(row.sinogram)
+    return row
+
+
+def _without_beam(frames: Array) -> Row:
+    empty = np.zeros(frames.shape, np.float32)
+    return Row(empty, np.zeros(len(frames), bool), None, Repairs(rows=1))
+
+
+def _whole(sinogram: Array, filled: Mask, blank: Mask) -> Row:
+    spoilt = blank.copy()
+    spoilt[~blank] = spoilt_views(sinogram[~blank])
+    if spoilt.any():
+        sinogram = _interpolate(sinogram.T, np.broadcast_to(spoilt, sinogram.T.shape)).T.copy()
+    return Row(sinogram, spoilt, None, Repairs(rays=int(np.sum(filled | spoilt[:, None]))))
+
+
+def _constant(frames: Array) -> Mask:
+    """Mark the frames that are all of one value, in a scan whose other frames are noisy."""
+    varying = np.mean(frames[:, 1:] != frames[:, :-1], 1)
+    return (varying == 0) & (np.median(varying) > 0.5)
+
+
+def _struck_flat(beam: Array, around: Array, counts: Array) -> Mask:
+    """Mark the channels that are far brighter than their neighbours in the flat alone."""
+    return (
+        (beam > 1.3 * around)
+        & (counts * around < 0.8 * beam * ndimage.grey_opening(counts, 5))
+        & (beam > 1.3 * ndimage.grey_opening(beam, 5))
+    )
 
 
 def beam_profile(beam: Array) -> Array:
@@ -61,18 +136,17 @@ def _stuck(counts: Array) -> Mask:
 
 
 def _interpolate(values: Array, bad: Mask) -> Array:
-    filled, channels = values.copy(), np.arange(values.shape[1])
-    for view in np.flatnonzero(bad.any(1)):
-        good = ~bad[view]
-        filled[view] = np.interp(channels, channels[good], values[view, good])
+    """Fill in the bad values from their neighbours along the last axis, where there are any."""
+    filled, places = values.copy(), np.arange(values.shape[1])
+    for line in np.flatnonzero(bad.any(1) & ~bad.all(1)):
+        good = ~bad[line]
+        filled[line] = np.interp(places, places[good], values[line, good])
     return filled
 
 
-def check_line_integrals(sinogram: Array) -> None:
+def _check_line_integrals(sinogram: Array) -> None:
     """Refuse values that cannot be -ln(transmission), as noise depends on their absolute scale."""
     low, high = float(sinogram.min()), float(sinogram.max())
-    if not np.isfinite([low, high]).all():
-        raise ValueError("the sinogram holds NaN or infinite values")
     if high > _MOST_LINE_INTEGRAL or low < -_MOST_LINE_INTEGRAL / 4 or sinogram.mean() < -0.5:
         raise ValueError(
             f"values from {low:g} to {high:g} are not line integrals, -ln(counts / flat), which "

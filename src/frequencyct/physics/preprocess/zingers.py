@@ -6,6 +6,7 @@ from scipy import ndimage
 from frequencyct.physics.geometry import Array
 
 _LEAST_SCORE = 4.5
+_FAINT, _FEW = 0.25, 0.02  # In a line integral, and as a share of the noise's power.
 _WIDEST = 3  # Channels.
 _SURROUNDINGS = (9, 15)  # Views and channels.
 
@@ -29,7 +30,7 @@ def mend_zingers(sinogram: Array) -> Array:
 
     A zinger is a narrow peak that the views before and after it do not show. Noise and the object
     make such spikes too, but dark ones as well as bright. So a zinger must also be higher than the
-    scan's dark spikes are deep.
+    scan's dark spikes are deep. A slice with only a few faint ones is left as it is.
     """
     light = np.exp(-sinogram)
     between = np.mean(_adjacent(light), 0)
@@ -40,4 +41,8 @@ def mend_zingers(sinogram: Array) -> Array:
     (height, bright), (_, dark) = _spikes(light, usual), _spikes(-light, usual)
     cores = bright > max(_LEAST_SCORE, 1.3 * np.max(dark / usual)) * usual
     struck = ndimage.binary_dilation(cores, np.ones((1, 3), bool), 2, mask=height > usual)
+    errors = np.log(light / between)[struck]
+    noise_power = np.sum(np.minimum(change / between, 1) ** 2, where=~struck) / 1.5
+    if errors.max(initial=0) < _FAINT and np.sum(errors**2) < _FEW * noise_power:
+        return sinogram
     return np.where(struck, -np.log(between), sinogram)

@@ -16,8 +16,18 @@ def astra_projector(geometry: Geometry, device: str = "cpu") -> Iterator[int]:
     cos, sin = np.cos(g.angles), np.sin(g.angles)
     along, across = np.stack([-sin, cos], 1), np.stack([cos, sin], 1) * g.channel_mm / g.pixel_mm
     centre = -g.axis_offset * across
-    if g.beam == "fan":
-        source = -along * g.source_axis_mm / g.pixel_mm
+    source = -along * g.source_axis_mm / g.pixel_mm
+    if g.detector == "arc":  # ASTRA has no curved detector, so each ray is a view of its own.
+        turned = (
+            g.angles[:, None]
+            - (np.arange(g.channels) - g.axis_channel) * g.channel_mm / g.source_detector_mm
+        )
+        along = np.stack([-np.sin(turned), np.cos(turned)], -1).reshape(-1, 2)
+        source = source.repeat(g.channels, 0)
+        centre = source + along * g.source_detector_mm / g.pixel_mm
+        vectors = np.hstack([source, centre, along[:, ::-1] * (1, -1)])
+        rays = astra.create_proj_geom("fanflat_vec", 1, vectors)
+    elif g.beam == "fan":
         centre += source + along * g.source_detector_mm / g.pixel_mm
         rays = astra.create_proj_geom(
             "fanflat_vec", g.channels, np.hstack([source, centre, across])
@@ -39,4 +49,4 @@ def astra_forward(image: Array, geometry: Geometry, device: str = "cpu") -> Arra
     with astra_projector(geometry, device) as identifier:
         data, sinogram = astra.create_sino(np.ascontiguousarray(image, np.float32), identifier)
         astra.data2d.delete(data)
-    return sinogram * np.float32(geometry.pixel_mm)
+    return sinogram.reshape(geometry.views, -1) * np.float32(geometry.pixel_mm)

@@ -2,11 +2,12 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from functools import cached_property
 
 import numpy as np
 
 from frequencyct.physics.geometry import Array, Geometry, inscribed_circle
-from frequencyct.physics.projection.rays import Filter
+from frequencyct.physics.projection.filtering import Filter, WidenedDetector
 
 
 class Projector(ABC):
@@ -27,11 +28,18 @@ class Projector(ABC):
 
     def fbp(self, sinogram: Array, filter_name: Filter = "ramp", cutoff: float = 1.0) -> Array:
         """Reconstruct attenuation (..., row, column) in 1/mm, zero outside the inscribed circle."""
+        response = self._widened.response(filter_name, cutoff)
         image = _over_stack(
-            lambda stack: self._fbp(stack, filter_name, cutoff), sinogram, self._sinogram_shape
+            lambda stack: self._fbp(self._widened.weighted(stack), response),
+            sinogram,
+            self._sinogram_shape,
         )
         image[..., ~inscribed_circle(self.geometry.pixels)] = 0
         return image
+
+    @cached_property
+    def _widened(self) -> WidenedDetector:
+        return WidenedDetector(self.geometry)
 
     def _grid(self) -> Array:
         """Return the pixels' x coordinates, in units of the channel pitch at the rotation axis."""
@@ -46,7 +54,8 @@ class Projector(ABC):
     def _adjoint(self, sinograms: Array) -> Array: ...
 
     @abstractmethod
-    def _fbp(self, sinograms: Array, filter_name: Filter, cutoff: float) -> Array: ...
+    def _fbp(self, weighted: Array, response: Array) -> Array:
+        """Filter and back-project the weighted views of the widened detector."""
 
 
 def _over_stack(operation: Callable[[Array], Array], data: Array, shape: tuple[int, int]) -> Array:

@@ -22,6 +22,10 @@ BORDER = 2
 """The number of zeros on each side of a row or a view. They spare the kernels a bounds check."""
 _BAND = 8  # A thread takes this many rows or views at a time, so that their data stay in its cache.
 _F = np.float32
+_ARCTAN = (
+    *(0.0028662257, -0.0161657367, 0.0429096138, -0.0752896400, 0.1065626393),
+    *(-0.1420889944, 0.1999355085, -0.3333314528, 1.0),
+)
 _kernel = njit(nogil=True, fastmath=True, cache=True, error_model="numpy")
 
 
@@ -117,6 +121,15 @@ def project_transposed(sums: Array, start: Array, slope: Array, flat: Mask, pixe
     return images
 
 
+@njit(inline="always", fastmath=True)
+def _arctan(x: np.float32) -> np.float32:
+    """Abramowitz and Stegun's polynomial 4.4.49, for |x| ≤ 1. It vectorises; libm's does not."""
+    square, total = x * x, _F(0)
+    for coefficient in _ARCTAN:
+        total = total * square + _F(coefficient)
+    return x * total
+
+
 @_kernel
 def _backproject(
     filtered: Array,
@@ -124,6 +137,7 @@ def _backproject(
     sin: Array,
     grid: Array,
     divergence: float,
+    arc: bool,
     centre: float,
     images: Array,
     first: int,
@@ -140,11 +154,19 @@ def _backproject(
                 for column in range(pixels):
                     x = grid[column]
                     zoom = _F(1) / max(_F(1) + (y * c - x * s) * _F(divergence), _F(1e-3))
-                    at = (x * c + y * s) * zoom + _F(centre + BORDER)
-                    at = min(max(at, _F(0)), _F(stride - 2))
+                    far[column], near[column] = (x * c + y * s) * zoom, zoom * zoom
+                if arc:
+                    for column in range(pixels):
+                        tangent = far[column] * _F(divergence)
+                        square = _F(1) + tangent * tangent
+                        half = _arctan(tangent / (_F(1) + np.sqrt(square)))
+                        far[column], near[column] = half * _F(2 / divergence), near[column] / square
+                # So far, `far` holds each pixel's place on the detector, and `near` its weight.
+                for column in range(pixels):
+                    at = min(max(far[column] + _F(centre + BORDER), _F(0)), _F(stride - 2))
                     cell[column] = np.int32(at)
-                    far[column] = (at - _F(cell[column])) * zoom * zoom
-                    near[column] = zoom * zoom - far[column]
+                    far[column] = (at - _F(cell[column])) * near[column]
+                    near[column] -= far[column]
                 for column in range(pixels):
                     pixel, ray = row * pixels + column, view * stride + cell[column]
                     _add_scaled(images, pixel, filtered, ray, near[column])
@@ -152,7 +174,13 @@ def _backproject(
 
 
 def backproject(
-    filtered: Array, cos: Array, sin: Array, grid: Array, divergence: float, centre: float
+    filtered: Array,
+    cos: Array,
+    sin: Array,
+    grid: Array,
+    divergence: float,
+    arc: bool,
+    centre: float,
 ) -> Array:
     """Apply FBP's weighted back-projection to (view, bordered channel, lane).
 
@@ -160,6 +188,6 @@ def backproject(
     measure length in channels at the axis.
     """
     images = np.zeros((grid.size, grid.size, LANES), _F)
-    kernel = partial(_backproject, filtered, cos, sin, grid, divergence, centre, images)
+    kernel = partial(_backproject, filtered, cos, sin, grid, divergence, arc, centre, images)
     in_parallel(kernel, grid.size)
     return images

@@ -10,7 +10,7 @@ from frequencyct.physics.geometry import Array, Geometry, even_angles
 from frequencyct.physics.projection import kernels
 from frequencyct.physics.projection.base import Projector
 from frequencyct.physics.projection.kernels import BORDER, LANES
-from frequencyct.physics.projection.rays import Filter, Rays, filter_response, ray_weights, trace
+from frequencyct.physics.projection.rays import Rays, trace
 from frequencyct.physics.resources import cores
 
 
@@ -88,7 +88,6 @@ class NumbaProjector(Projector):
         super().__init__(geometry)
         layout = _SymmetryLanes if _SymmetryLanes.suits(geometry) else _SliceLanes
         self._lanes = layout(geometry)
-        self._weights = ray_weights(geometry)
 
     @cached_property
     def _rays(self) -> Rays:
@@ -114,20 +113,19 @@ class NumbaProjector(Projector):
 
         return self._to_images(spread, sinograms)
 
-    def _fbp(self, sinograms: Array, filter_name: Filter, cutoff: float) -> Array:
-        g = self.geometry
-        response = filter_response(g, filter_name, cutoff)[:, None]
+    def _fbp(self, weighted: Array, response: Array) -> Array:
+        g, detector = self.geometry, self._widened
         angles = g.angles[: self._lanes.views]
         cos, sin = np.cos(angles).astype(np.float32), np.sin(angles).astype(np.float32)
-        divergence = g.divergence * g.axis_channel_mm
+        fan = g.divergence * g.axis_channel_mm, g.detector == "arc", detector.axis_channel
 
         def reconstruct(lanes: Array) -> Array:
             with fft.set_workers(cores()):
                 spectrum = fft.rfft(lanes, 2 * (len(response) - 1), axis=1)
-                filtered = _bordered(fft.irfft(spectrum * response, axis=1)[:, : g.channels])
-            return kernels.backproject(filtered, cos, sin, self._grid(), divergence, g.axis_channel)
+                filtered = fft.irfft(spectrum * response[:, None], axis=1)[:, : detector.channels]
+            return kernels.backproject(_bordered(filtered), cos, sin, self._grid(), *fan)
 
-        return self._to_images(reconstruct, sinograms * self._weights)
+        return self._to_images(reconstruct, weighted)
 
     def _to_images(self, kernel: Callable[[Array], Array], sinograms: Array) -> Array:
         parts = [

@@ -10,7 +10,7 @@ from torch import Tensor
 
 from frequencyct.physics.geometry import Array, Geometry
 from frequencyct.physics.projection.base import Projector
-from frequencyct.physics.projection.rays import Filter, filter_response, ray_weights, trace
+from frequencyct.physics.projection.rays import trace
 
 _BORDER = 2
 _ELEMENTS = 2**25  # The size of the largest temporary tensor.
@@ -71,20 +71,23 @@ class TorchProjector(Projector):
         upright, transposed = (both[..., _BORDER:-_BORDER] / _QUANTA * largest).unbind(1)
         return (upright + transposed.mT).numpy(force=True)
 
-    def _fbp(self, sinograms: Array, filter_name: Filter, cutoff: float) -> Array:
-        g = self.geometry
-        response = self._tensor(filter_response(g, filter_name, cutoff))
-        spectrum = torch.fft.rfft(self._tensor(sinograms * ray_weights(g)), 2 * (len(response) - 1))
-        filtered = torch.fft.irfft(spectrum * response)[..., : g.channels]
+    def _fbp(self, weighted: Array, response: Array) -> Array:
+        g, detector = self.geometry, self._widened
+        spectrum = torch.fft.rfft(self._tensor(weighted), 2 * (len(response) - 1))
+        filtered = torch.fft.irfft(spectrum * self._tensor(response))[..., : detector.channels]
         filtered = filtered.transpose(0, 1)[:, :, None]  # view, slice, 1, channel
         angles = self._tensor(g.angles.astype(np.float32))[:, None, None]
         x = self._tensor(self._grid())
-        y = -x[:, None]
-        images = x.new_zeros(len(sinograms), g.pixels, g.pixels)
+        y, divergence = -x[:, None], g.divergence * g.axis_channel_mm
+        images = x.new_zeros(len(weighted), g.pixels, g.pixels)
         for views in self._chunks(images.numel()):
             cos, sin = angles[views].cos(), angles[views].sin()
-            zoom = 1 / (1 + (y * cos - x * sin) * g.divergence * g.axis_channel_mm).clamp(min=1e-3)
-            at = ((x * cos + y * sin) * zoom + g.axis_offset) * (2 / g.channels)
+            zoom = 1 / (1 + (y * cos - x * sin) * divergence).clamp(min=1e-3)
+            at = (x * cos + y * sin) * zoom
+            if g.detector == "arc":
+                fan = torch.atan(at * divergence)
+                at, zoom = fan / divergence, zoom * fan.cos()
+            at = (2 * (at + detector.axis_channel) + 1) / detector.channels - 1
             points = torch.stack([at, torch.zeros_like(at)], -1)
             samples = F.grid_sample(filtered[views], points, align_corners=False)
             images += (samples * zoom[:, None] ** 2).sum(0)

@@ -60,11 +60,11 @@ class Source(ABC):
 
     @property
     def unit(self) -> str:
-        """The unit of an output slice: HU, 1/mm, or 1/pixel where no length is known."""
+        """The unit of an output slice: HU, 1/mm, 1/pixel, or that of the input images."""
         return "1/mm" if self.mu_water is None else "HU"
 
-    def crop(self, image: Array) -> Array:
-        """Return the part of an image on the scan's grid that belongs in the output."""
+    def output(self, image: Array) -> Array:
+        """Bring a finished image from the scan's grid and unit to those of the output."""
         return image
 
     def record(self) -> dict[str, Any]:

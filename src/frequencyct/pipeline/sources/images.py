@@ -1,6 +1,5 @@
 """Reconstructed images as a source of slices, which are projected in a virtual scanner."""
 
-from abc import abstractmethod
 from collections.abc import Sequence
 from functools import partial
 
@@ -22,7 +21,10 @@ from frequencyct.physics.noise.in_images import ImageNoise
 from frequencyct.physics.projection.backends import projector
 from frequencyct.physics.units import AIR_HU, MU_WATER, to_attenuation
 from frequencyct.pipeline.sources.base import FileSource, LoadedSlice, Source
-from frequencyct.scan import InputError, Originals, Scan
+from frequencyct.scan import Originals, Scan
+
+_WIDEST_MM = 500.0
+"""A volume of unknown material or size is projected as if it were water, and no wider than this."""
 
 
 def scan_from_images(
@@ -48,64 +50,44 @@ def scan_from_images(
 
 
 class Images(Source):
-    """What all sources of images share. Their output has the grid of the input."""
+    """A volume's slices. Their output has the grid and the unit of the input."""
 
     origin, mu_water = "image", MU_WATER
-
-    def _describe(self, shape: tuple[int, int], pixel_mm: float, device: str) -> None:
-        self._shape, self._device = shape, device
-        self.geometry = image_geometry(grid_pixels(shape), pixel_mm)
-
-    @abstractmethod
-    def _originals(self, index: int) -> Originals: ...
-
-    def _load(self, index: int) -> LoadedSlice:
-        originals = self._originals(index)
-        return partial(scan_from_images, originals, self.pixel_mm, [index], self._device)
-
-    def glance(self, index: int) -> Array:
-        (hu,) = mark_padding(*self._originals(index))
-        return to_attenuation(hu.clip(AIR_HU))
-
-    @property
-    def shape(self) -> tuple[int, int]:
-        return self._shape
-
-    def crop(self, image: Array) -> Array:
-        return crop(image, self.shape)
-
-
-class HeldImages(Images):
-    def __init__(self, hu: Array, pixel_mm: float, device: str = "cpu") -> None:
-        if hu.ndim not in (2, 3) or not hu.size or not np.isfinite(hu).all():
-            raise InputError(
-                "the image must be a finite array, (row, column) or (slice, row, column)"
-            )
-        if not 0 < pixel_mm < np.inf:
-            raise InputError(f"the pixel size must be positive, not {pixel_mm:g} mm")
-        self._describe((hu.shape[-2], hu.shape[-1]), pixel_mm, device)
-        self._hu = hu.reshape(-1, *self.shape)
-
-    def __len__(self) -> int:
-        return len(self._hu)
-
-    def load(self, index: int) -> LoadedSlice:
-        return self._load(index)
-
-    def _originals(self, index: int) -> Originals:
-        return Originals.of(self._hu[[index]])
-
-
-class ImageFiles(Images, FileSource):
     volume: Volume
 
     def __init__(self, volume: Volume, device: str = "cpu") -> None:
-        super().__init__([volume.path])
-        self.volume = volume
-        self._describe(volume.shape, volume.pixel_mm, device)
+        self.volume, self._device, pixel_mm = volume, device, volume.pixel_mm
+        if not (volume.in_hu and volume.has_spacing):
+            pixel_mm = min(pixel_mm, _WIDEST_MM / max(volume.shape))
+        self.geometry = image_geometry(grid_pixels(volume.shape), pixel_mm)
 
     def __len__(self) -> int:
         return len(self.volume)
 
-    def _originals(self, index: int) -> Originals:
-        return self.volume.originals([index])
+    def load(self, index: int) -> LoadedSlice:
+        originals = self.volume.originals([index])
+        return partial(scan_from_images, originals, self.pixel_mm, [index], self._device)
+
+    def glance(self, index: int) -> Array:
+        (hu,) = mark_padding(*self.volume.originals([index]))
+        return to_attenuation(hu.clip(AIR_HU))
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.volume.shape
+
+    @property
+    def unit(self) -> str:
+        return "HU" if self.volume.in_hu else "as the input"
+
+    def output(self, image: Array) -> Array:
+        return self.volume.restored(crop(image, self.shape))
+
+
+class ImageFiles(FileSource, Images):
+    def __init__(self, volume: Volume, device: str = "cpu") -> None:
+        FileSource.__init__(self, volume.files)
+        Images.__init__(self, volume, device)
+
+    def _load(self, index: int) -> LoadedSlice:
+        return Images.load(self, index)

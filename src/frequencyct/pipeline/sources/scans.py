@@ -1,18 +1,22 @@
 """Scans as a source of slices, from memory or from a scan file."""
 
+import logging
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
 from frequencyct.io.scanfile import count_slices, read_scan
-from frequencyct.physics.preprocess.coverage import check_coverage
+from frequencyct.physics.preprocess.coverage import check_coverage, gap_caution
 from frequencyct.pipeline.sources.base import FileSource, LoadedSlice, Source
 from frequencyct.scan import InputError, Scan
+
+log = logging.getLogger(__name__)
 
 
 def _describe(source: Source, scan: Scan, name: object) -> None:
     try:
-        check_coverage(scan.geometry)
+        if missing := check_coverage(scan.geometry):
+            log.warning("%s", gap_caution(missing))
     except ValueError as error:
         raise InputError(f"{name}: {error}") from None
     source.geometry, source.origin, source.mu_water = scan.geometry, scan.origin, scan.mu_water

@@ -115,6 +115,7 @@ class OwnFiles(Dataset):
                 return self._from_projections(source, row, numbers, scored)
             if self.hold_out:
                 raise InputError("hold_out needs projections, and this holds images")
+            source.volume.require_hu()
             originals = source.volume.originals(numbers)
             if self.noise == "simulated":
                 # The grid is enlarged to cover the image's corners, and the detector gains
@@ -130,6 +131,7 @@ class OwnFiles(Dataset):
                 twin = open_input(row.reference, row.reference_series)
                 _check_pair(source, twin)
                 assert twin.volume is not None
+                twin.volume.require_hu()
                 full = mark_padding(*twin.volume.originals(numbers))
             return from_low_dose(originals, full, source.pixel_mm, numbers, scored)
 
@@ -176,12 +178,13 @@ class OwnFiles(Dataset):
 
     def _stamp(self, line: int) -> str:
         """Return a digest that changes with the row or any of its files, and reveals neither."""
-        from frequencyct.io.projections.geometry_file import read_setup
+        from frequencyct.io.projections.geometry_file import Files, read_setup
 
         row, facts = self._rows[line], []
         paths = list(row.paths().values())
         if row.geometry:
-            paths += [value for _, value in read_setup(row.geometry) if isinstance(value, Path)]
+            named = [value for _, value in read_setup(row.geometry) if isinstance(value, Files)]
+            paths += [file for files in named for file in files.find(row.path)]
         for path in paths:
             if not path.exists():
                 raise InputError(f"{path}: no such file or folder")

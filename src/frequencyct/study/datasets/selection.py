@@ -74,6 +74,7 @@ def read_slices(files: Sequence[Path]) -> tuple[Array, float]:
     volumes = [open_images(file) for file in files]
     first = volumes[0]
     for volume in volumes:
+        volume.require_hu()
         if len(volume) != 1:
             raise InputError(f"{volume.path}: holds {len(volume)} slices, where one was expected")
         if volume.shape != first.shape or abs(volume.pixel_mm - first.pixel_mm) > 1e-3:

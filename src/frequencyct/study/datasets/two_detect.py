@@ -7,8 +7,8 @@ import numpy as np
 from pydantic import Field
 
 from frequencyct.physics.geometry import Array, Geometry, even_angles
-from frequencyct.physics.projection.backends import projector
-from frequencyct.scan import InputError
+from frequencyct.physics.preprocess.detector import NO_BEAM, Row, row_of_counts
+from frequencyct.scan import InputError, Scan
 from frequencyct.study.datasets import public
 from frequencyct.study.datasets.base import Case, Credit, NoiseOrigin, Prepared, Site
 from frequencyct.study.datasets.selection import Patients, Pin, Slices, choose_slices, read_pins
@@ -88,14 +88,16 @@ class TwoDetect(public.Public):
         return found
 
     def prepare(self, case: Case, site: Site) -> Prepared:
-        from frequencyct.pipeline.sources.measured import scan_from_line_integrals
+        from frequencyct.pipeline.sources.measured import measured_scan
 
         numbers, files = tuple(case.spec["slices"]), self.fetch(case, site)
-        geometry = self._geometry(numbers[0])
-        low = np.stack([self._sinogram(*paths[:4]) for paths in files])
-        high = np.stack([self._sinogram(*paths[4:]) for paths in files])
-        scan = scan_from_line_integrals(low, geometry, None, numbers)
-        return Prepared(scan, projector(geometry).fbp(high), numbers)
+        geometry, scans = self._geometry(numbers[0]), []
+        for mode in slice(4), slice(4, None):
+            rows = (self._row(*paths[mode]) for paths in files)
+            slices = zip(rows, numbers, strict=True)
+            scans.append(Scan.join([measured_scan(row, geometry, None, n) for row, n in slices]))
+        low, high = scans
+        return Prepared(low, high.reconstruction(), numbers)
 
     def _geometry(self, number: int) -> Geometry:
         """Return the fan-beam geometry of the slice with this number.
@@ -118,22 +120,20 @@ class TwoDetect(public.Public):
             axis_offset=2 / self.binning if number <= _LAST_OF_FIRST_DETECTOR else 0.0,
         )
 
-    def _sinogram(self, *paths: Path) -> Array:
+    def _row(self, *paths: Path) -> Row:
         import tifffile
-
-        from frequencyct.physics.preprocess.detector import check_line_integrals, line_integrals
 
         try:
             counts, *fields = (tifffile.imread(path) for path in paths)
             if counts.shape != (VIEWS + 1, CELLS):
                 raise ValueError(f"its shape is {counts.shape}, not {(VIEWS + 1, CELLS)}")
             dark, *flats = (self._binned(field)[0] for field in fields)
-            kept = self._binned(
-                counts[: VIEWS : self.view_step]
-            )  # The last view repeats the first.
-            sinogram = line_integrals(kept, np.mean(flats, axis=0), dark)
-            check_line_integrals(sinogram)
-            return sinogram
+            # The last view repeats the first.
+            kept = self._binned(counts[: VIEWS : self.view_step])
+            row = row_of_counts(kept, np.stack(flats), dark)
+            if row.repairs.rows:
+                raise ValueError(NO_BEAM)
+            return row
         except ValueError as error:
             raise InputError(f"{paths[0]}: {error}") from None
 

@@ -10,9 +10,8 @@ import numpy as np
 from pydantic import Field
 
 from frequencyct.physics.geometry import Array, Geometry, covering_geometry, even_angles
-from frequencyct.physics.noise.model import NoiseModel
 from frequencyct.physics.phantoms import TORSO, TORSO_FIELD_MM, draw_ellipses
-from frequencyct.physics.preprocess.detector import line_integrals
+from frequencyct.physics.preprocess.detector import row_of_counts
 from frequencyct.physics.projection.backends import projector
 from frequencyct.physics.units import MU_WATER
 from frequencyct.scan import derive_seed
@@ -23,7 +22,7 @@ _BONE = 2.4  # About the attenuation of XCIST's bone behind a body, over water's
 
 
 class Xcist(Dataset):
-    """A polychromatic scanner with a flat detector, simulated by XCIST.
+    """A polychromatic scanner, simulated by XCIST.
 
     It has a bowtie filter, a focal spot, lag, cross-talk and electronic noise. The reference is the
     FBP of the same scan without noise.
@@ -32,6 +31,8 @@ class Xcist(Dataset):
     source: Literal["xcist"]
     phantoms: tuple[Path, ...] = ()
     """The JSON files of voxelised XCIST phantoms. The default is our abdomen of ellipses."""
+    detector: Literal["flat", "arc"] = "flat"
+    """An arc is XCIST's own curved detector."""
     current_ma: float = Field(10.0, gt=0, le=2000)
     """The tube current, for a turn of one second at 120 kV."""
     views: int = Field(1000, ge=32, le=4000)
@@ -55,17 +56,16 @@ class Xcist(Dataset):
         return [Credit("XCIST", "BSD-3-Clause", "doi:10.1088/1361-6560/ac9174")]
 
     def prepare(self, case: Case, site: Site) -> Prepared:
-        from frequencyct.pipeline.sources.measured import scan_from_line_integrals
+        from frequencyct.pipeline.sources.measured import measured_scan
 
         with TemporaryDirectory() as name:
             folder = Path(name)
             (phantom,) = self.inputs(case, site) or [_write_torso(folder, 2 * self.pixels)]
             seed = derive_seed("xcist", case.name, self.current_ma)
             clean, noisy = (self._run(phantom, folder, which) for which in (None, seed))
-        geometry, (_, flat) = self._geometry(), noisy
-        hint = NoiseModel(flat.astype(float) / flat.min(), 0.0)
-        scan = scan_from_line_integrals(line_integrals(*noisy)[None], geometry, MU_WATER, hint=hint)
-        reference = scan.in_units(projector(geometry).fbp(line_integrals(*clean)))
+        geometry = self._geometry()
+        scan = measured_scan(row_of_counts(*noisy), geometry, MU_WATER)
+        reference = scan.in_units(projector(geometry).fbp(row_of_counts(*clean).sinogram))
         return Prepared(scan, reference[None], (0,))
 
     def _geometry(self) -> Geometry:
@@ -80,6 +80,7 @@ class Xcist(Dataset):
             _SOURCE_AXIS_MM,
             _SOURCE_DETECTOR_MM,
             axis_offset=-0.25,
+            detector=self.detector,
         )
 
     def _run(self, phantom: Path, folder: Path, seed: int | None) -> tuple[Array, Array]:
@@ -102,7 +103,8 @@ class Xcist(Dataset):
             sid=_SOURCE_AXIS_MM,
             sdd=_SOURCE_DETECTOR_MM,
             detectorColCount=self.channels,
-            detectorColsPerMod=self.channels,  # A module is flat, so a detector of one is too.
+            # A module is flat, and the modules lie on an arc.
+            detectorColsPerMod=1 if self.detector == "arc" else self.channels,
             detectorColSize=_DETECTOR_MM / self.channels,
             detectorColOffset=0.25,
             detectorRowCount=1,

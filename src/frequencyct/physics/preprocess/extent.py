@@ -1,0 +1,53 @@
+"""Where the object is: in which detector rows, and how far beyond the detector's ends."""
+
+import numpy as np
+from scipy import ndimage
+
+from frequencyct.physics.geometry import Array, Geometry
+from frequencyct.physics.projection.redundancy import sees_further_on_one_side
+
+_CLEAR_OF_NOISE = 12.0  # The range of pure noise is about half as many standard deviations.
+_LEAST_CONTRAST = 0.01  # A drifting beam leaves about this much in the line integrals.
+_CUT = 0.05  # An end of the detector cuts the object if it has this share of the high values.
+
+
+def prominence(views: Array) -> Array:
+    """Return by how much the line integrals (view, ..., channel) vary more than noise would.
+
+    The result is positive for a row that shows an object. Its spoilt views do not sway it.
+    """
+    steps = np.abs(views[..., 2:] - views[..., :-2])
+    deviation = 1.05 * np.median(steps, -1)
+    heights = [
+        np.ptp(ndimage.uniform_filter1d(views, width), axis=-1)
+        - _CLEAR_OF_NOISE * deviation / np.sqrt(width)
+        for width in (3, max(views.shape[-1] // 32, 3), max(views.shape[-1] // 8, 3))
+    ]
+    return np.quantile(np.max(heights, 0), 0.6, 0) - _LEAST_CONTRAST
+
+
+def holds_object(sinogram: Array) -> bool:
+    """Return whether a slice's line integrals show anything, once a few views are averaged."""
+    few = max(len(sinogram) // 60, 1)
+    return bool(prominence(ndimage.uniform_filter1d(sinogram, few, 0)[::few]) > 0)
+
+
+def overhang(sinogram: Array, geometry: Geometry) -> int:
+    """Return how many channels the object reaches beyond the detector, if it is a uniform disc.
+
+    Each view that cuts the object gives a disc, from its level and its slope near the end.
+    """
+    g, width = geometry, max(geometry.channels // 12, 2)
+    smooth = ndimage.uniform_filter(sinogram, (max(g.views // 40, 1), 3), mode="nearest")
+    least = max(_CUT * np.quantile(smooth[::4, ::4], 0.99), 2 * _LEAST_CONTRAST)
+    ends = [(g.axis_channel, smooth), (g.channels - 1 - g.axis_channel, smooth[:, ::-1])]
+    if sees_further_on_one_side(g):
+        ends = [max(ends, key=lambda end: end[0])]
+    lengths = []
+    for reach, rays in ends:
+        noise = np.median(np.abs(rays[:, 3] - rays[:, 0]))
+        edge, inner = (rays[rays[:, 0] > least, at].astype(float) ** 2 for at in (0, width))
+        if len(edge) > g.views / 20 and np.sqrt(np.median(edge)) > noise:
+            curvature = (inner - edge).clip(1e-12) / max(reach**2 - (reach - width) ** 2, 1)
+            lengths += list(np.sqrt(reach**2 + edge / curvature) - reach)
+    return int(np.clip(np.ceil(np.median(lengths)), 2, g.channels)) if lengths else 0
