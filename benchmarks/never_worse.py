@@ -18,13 +18,16 @@ parser = argparse.ArgumentParser()
 parser.add_argument("files", nargs="*")
 parser.add_argument("--first", type=int, default=1000)
 parser.add_argument("--count", type=int, default=120)
+parser.add_argument("--other-unit", action="store_true", help="hide that the images are in HU")
 options = parser.parse_args()
 slices = [open_input(file).volume.read([0])[0] for file in options.files]
 
+shift, factor = (1500, 7) if options.other_unit else (0, 1)
 gains, worse = [], 0
 for seed in range(options.first, options.first + options.count):
     case = sample(seed, slices)
-    before, after = case.error(case.noisy), case.error(denoise_images(case.noisy, case.pixel_mm))
+    denoised = denoise_images((case.noisy + shift) * factor, case.pixel_mm) / factor - shift
+    before, after = case.error(case.noisy), case.error(denoised)
     worse += (harmed := after > case.allowed())
     if before > 2:
         gains.append(20 * np.log10(before / after))

@@ -18,6 +18,7 @@ from discs import (
 from hypothesis import given
 from hypothesis import strategies as st
 from inputs import read_output
+from scipy.ndimage import maximum_filter
 
 from frequencyct import open_input
 from frequencyct.physics.preprocess.detector import row_of_counts, row_of_line_integrals
@@ -67,6 +68,8 @@ FAULTS = {
         "200 dead",
     ),
     "zingers": (changed(CLEAN, SPOTS, 65535), {}, "zinger pixels"),
+    "wide zingers": (changed(CLEAN, maximum_filter(SPOTS, (2, 1, 6)), 2e5), {}, "zinger pixels"),
+    "dropouts": (changed(CLEAN, SPOTS, 0), {}, f"{SPOTS.sum()} dead"),
     "NaN": (changed(CLEAN, SPOTS, np.nan), {}, f"{SPOTS.sum()} dead"),
     "infinities": (changed(CLEAN, SPOTS, np.inf), {}, f"{SPOTS.sum()} dead"),
     "a blank frame": (changed(CLEAN, 77, 0), {}, "1 blank or blocked view "),
@@ -117,6 +120,11 @@ def test_the_centre_comes_from_the_few_rows_that_hold_the_sample(tmp_path, refus
     empty = exchange(tmp_path / "empty.h5", data[:, 8:30])
     assert "no row shows an object" in refusal(empty)
     assert open_input(empty, centre=CENTRE).geometry.axis_channel == CENTRE
+
+
+def test_the_centre_of_a_small_sample_far_off_the_middle(tmp_path):
+    path = exchange(tmp_path / "a.h5", counts(parallel(centre=37.5, scale=0.7)))
+    assert open_input(path).geometry.axis_channel == pytest.approx(37.5, abs=0.3)
 
 
 def test_stripes_are_noticed_and_removed_on_request(reconstructed):

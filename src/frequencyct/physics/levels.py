@@ -17,6 +17,7 @@ from frequencyct.physics.units import AIR_HU
 _FAT_HU = -100
 """A CT volume in HU normally holds values below this; a normalised or shifted volume does not."""
 _DENSE_HU = 700  # Where most of an object lies above this and no air shows, it is not tissue.
+_SOLID = 0.25  # What lies this far from air towards the dense material is not air.
 _LEAST_SPAN = 6.0  # Air and water lie at least this many of the noise's deviations apart.
 
 
@@ -46,28 +47,39 @@ def constant_surround(image: Array) -> Mask:
 
 
 def find_scale(images: Sequence[Array], may_be_hu: bool = True) -> Scale:
-    """Return the scale of a volume, given a few of its slices. They may hold NaN."""
-    measured, constants, fine = [], [], []
-    for image in images:
-        every = np.s_[:: 1 + len(image) // 256, :: 1 + image.shape[1] // 256]
-        surround, finite = constant_surround(image), np.nan_to_num(image).astype(float)
-        inside = ~ndimage.maximum_filter(surround | np.isnan(image), 5)
-        measured.append(ndimage.uniform_filter(finite, 5)[every][inside[every]])
-        constants.append(np.unique(image[surround & ~np.isnan(image)]))
-        fine.append(np.abs(ndimage.laplace(finite))[every][inside[every]])
-    values, edges = np.concatenate(measured), np.concatenate(constants)
-    if not values.size:  # Nothing varies, so no scale is better than another.
+    """Return the scale of a volume, given a few of its slices. They may hold NaN.
+
+    Air is the lowest level that shows, even if only at the rim of a mask. A level that is too high
+    would pass a material for air, and its texture for noise. Water is the median of the rest.
+    """
+    raw, smooth, fine, constants = map(np.concatenate, zip(*map(_samples, images), strict=True))
+    if not smooth.size:  # Nothing varies, so no scale is better than another.
         return HU if may_be_hu else Scale(step=2.0)
-    low, high = np.quantile(values, [0.005, 0.995])
-    middle = threshold_otsu(values.clip(low, high)) if high - low > 1e-6 * abs(high) else high
-    upper = values[values >= min(middle, high)]
-    air, water = np.quantile(values[values <= max(middle, low)], 0.1), np.median(upper)
+    low, high = np.quantile(smooth, [0.005, 0.995])
+    middle = threshold_otsu(smooth.clip(low, high)) if high - low > 1e-6 * abs(high) else high
+    dense = np.median(smooth[smooth >= min(middle, high)])
     least = min(np.min(image, initial=np.inf, where=image >= BELOW_AIR_HU) for image in images)
-    if may_be_hu and _looks_like_hu(values, edges, float(least), water):
+    if may_be_hu and _looks_like_hu(smooth, constants, float(least), dense):
         return HU
-    noise = np.median(np.concatenate(fine)) / 2  # About right for the noise of a sharp kernel.
+    noise = np.median(fine) / 2  # This is about right for the noise of a sharp kernel.
+    air = min(np.quantile(raw, 0.001) + 2.7 * noise, np.quantile(smooth, 0.02))
+    water = np.median(smooth[smooth >= min(air + _SOLID * (dense - air), high)])
     span = max(water - air, _LEAST_SPAN * noise) or abs(water) or 1.0
     return Scale(float(water), float(span / -AIR_HU))
+
+
+def _samples(image: Array) -> tuple[np.ndarray, ...]:
+    """Return some of a slice's values, local means and fine detail, and its surround's values."""
+    every = np.s_[:: 1 + len(image) // 256, :: 1 + image.shape[1] // 256]
+    surround, finite = constant_surround(image), np.nan_to_num(image).astype(float)
+    outside = surround | np.isnan(image)
+    inside = ~ndimage.maximum_filter(outside, 5)[every]
+    return (
+        finite[every][~outside[every]],
+        ndimage.uniform_filter(finite, 5)[every][inside],
+        np.abs(ndimage.laplace(finite))[every][inside],
+        np.unique(image[surround & ~np.isnan(image)]),
+    )
 
 
 def _looks_like_hu(smooth: np.ndarray, constants: np.ndarray, least: float, water: float) -> bool:

@@ -65,8 +65,28 @@ def _centre_of_half_turn(sinogram: Array, geometry: Geometry) -> float:
     middle, reach = coarse.shape[1] // 2, coarse.shape[1] // 4 + 2
     with warnings.catch_warnings(action="ignore"):  # check_coverage reports an end of the range.
         rough = find_center_vo(coarse, middle - reach, middle + reach, 0.5, 1, ncore=1)
-        near = round(rough * factor + (factor - 1) / 2)
+        near = round(_confirmed(rough, coarse) * factor + (factor - 1) / 2)
         return float(find_center_vo(half, near - 2 * factor, near + 2 * factor, radius=2, ncore=1))
+
+
+def _confirmed(centre: float, half_turn: Array) -> float:
+    """Return this centre, unless the last view mirrors the first far better about another.
+
+    Vo's method can be drawn to empty channels when a small object lies far off the middle.
+    """
+    first, last = ndimage.gaussian_filter1d(half_turn[[0, -1]], 1.0)
+    least, count = 1e-3 * first.var() + 1e-30, len(first)
+
+    def mismatch(doubled: int) -> float:
+        shared = np.arange(max(doubled - count + 1, 0), min(doubled + 1, count))
+        there, back = first[shared], last[doubled - shared]
+        return float((np.mean((there - back) ** 2) + least) / (there.var() + least))
+
+    best = min(range(count // 4, 2 * count - 1 - count // 4), key=mismatch)
+    near = int(np.clip(round(2 * centre), 2, 2 * count - 4))
+    return (
+        best / 2 if mismatch(best) < 0.1 * min(map(mismatch, range(near - 2, near + 3))) else centre
+    )
 
 
 class _OppositeRays:

@@ -59,7 +59,7 @@ def row_of_counts(counts: Array, flats: Array | None = None, darks: Array | None
     else:
         flat, bad_flats = mean_flat(np.atleast_2d(flats), np.nan_to_num(dark))
         beam = np.nan_to_num(flat - dark)
-    if np.median(beam) <= 2 * np.median(np.abs(np.diff(beam))):  # The flat is only noise.
+    if not has_beam(beam):
         return _without_beam(counts)
     around = ndimage.median_filter(beam, 15, mode="mirror").clip(0)
     dead = (beam <= np.maximum(0.05 * around, _NO_BEAM * around.max())) | _stuck(counts[~blank])
@@ -71,8 +71,11 @@ def row_of_counts(counts: Array, flats: Array | None = None, darks: Array | None
         return _without_beam(counts)
     floor = max(transmission[lit & ~blank[:, None]].min(), _LEAST_TRANSMISSION)
     filled = _interpolate(transmission, ~lit)
-    # A zero among dim neighbours is a ray that no photon got through, not a fault.
+    # A zero among neighbours whose noise reaches zero is a ray that no photon got through, not a fault.
     starved = ~lit & known & ~dead & (filled < 10 * floor)
+    if starved.any():
+        jitter = np.abs(filled - np.roll(filled, 1, 0))[filled < 10 * floor]
+        starved &= filled < 8 * np.mean(jitter)
     filled[starved] = floor
     row = _whole(-np.log(np.maximum(filled, floor)), ~lit & ~starved, blank)
     return row._replace(
@@ -118,6 +121,11 @@ def _struck_flat(beam: Array, around: Array, counts: Array) -> Mask:
         & (counts * around < 0.8 * beam * ndimage.grey_opening(counts, 5))
         & (beam > 1.3 * ndimage.grey_opening(beam, 5))
     )
+
+
+def has_beam(beam: Array) -> Mask:
+    """Return whether the flat less the dark, (..., channel), is more than noise."""
+    return np.median(beam, -1) > 2 * np.median(np.abs(np.diff(beam)), -1)
 
 
 def beam_profile(beam: Array) -> Array:

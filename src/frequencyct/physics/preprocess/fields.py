@@ -16,7 +16,7 @@ def mean_dark(darks: Array, lit_level: float) -> tuple[Array, int]:
 
     `lit_level` is the mean count with the beam on.
     """
-    good = _recorded(darks)
+    good = _recorded(darks, np.any(darks != 0, 1))
     levels = _finite_mean(darks)
     darkest = levels[good].min()
     jitter = np.diff(_filled(darks[good])).std(1).min() / np.sqrt(darks.shape[1])
@@ -26,7 +26,7 @@ def mean_dark(darks: Array, lit_level: float) -> tuple[Array, int]:
 
 def mean_flat(flats: Array, dark: Array) -> tuple[Array, int]:
     """Return the mean of the good flats (frame, channel), and how many are not good."""
-    good = _recorded(flats)
+    good = _recorded(flats, np.ptp(_filled(flats), axis=1) > 0)
     beams = _filled(flats - dark)
     levels = beams.mean(1)
     usual = np.quantile(levels[good], 0.75, method="higher")
@@ -50,11 +50,12 @@ def lit_level(frames: Array) -> float:
     return float(np.quantile(_finite_mean(frames), 0.75, method="higher"))
 
 
-def _recorded(frames: Array) -> Mask:
-    """Mark the frames that are not NaN, nor all of one value among a majority that vary."""
+def _recorded(frames: Array, has_data: Mask) -> Mask:
+    """Mark the frames that are not NaN and, if most of them have data, those that do."""
     finite = np.isfinite(frames).mean(1) > 0.5
-    varying = finite & (np.ptp(_filled(frames), axis=1) > 0)
-    return varying if 2 * varying.sum() > finite.sum() else finite if finite.any() else ~finite
+    if 2 * np.sum(finite & has_data) > finite.sum():
+        return finite & has_data
+    return finite if finite.any() else ~finite
 
 
 def _finite_mean(frames: Array) -> Array:

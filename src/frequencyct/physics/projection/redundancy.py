@@ -26,7 +26,7 @@ class Weights(NamedTuple):
     rays: Values
     """Each ray's weight (view, channel), in radians."""
     missing_deg: float
-    """The range of directions in which no ray measured the worst channel's lines."""
+    """The range of directions in which no ray measured the lines of a quarter of the channels."""
 
 
 class _Turn:
@@ -128,4 +128,6 @@ def redundancy_weights(geometry: Geometry) -> Weights:
             lost = shares(edge - way * inwards).sum(0) * width / 2 / count
             weights += np.outer(turn.beside(edge, way, max(min(width, _TAPER), turn.step)), lost)
             missing += lost
-    return Weights((weights / turn.repeats[:, None])[turn.which], float(np.rad2deg(missing.max())))
+    return Weights(
+        (weights / turn.repeats[:, None])[turn.which], float(np.rad2deg(np.quantile(missing, 0.75)))
+    )

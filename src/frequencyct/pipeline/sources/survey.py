@@ -19,6 +19,7 @@ from frequencyct.physics.preprocess.coverage import (
 from frequencyct.physics.preprocess.detector import (
     NO_BEAM,
     Row,
+    has_beam,
     row_of_counts,
     row_of_line_integrals,
 )
@@ -76,8 +77,8 @@ def survey(projections: Projections) -> Survey:
         cautions.append("opposite rays disagree: check the angles and the rotation centre")
     if geometry.overhang:
         cautions.append(
-            "the object is wider than the detector, so its extent is guessed and the images' "
-            "values are offset"
+            "the object is wider than the detector (or the flat is too bright), so its extent is "
+            "guessed and the images' values are offset"
         )
     if not setup.remove_stripes and any(map(has_stripes, showing)):
         cautions.append(
@@ -162,7 +163,8 @@ def _rough_line_integrals(projections: Projections, rows: slice) -> Array:
                 (projections.dark, 0.25, 0),
             )
         )
-        beam = np.maximum(flat - dark, 1e-30)
-        values = -np.log(np.clip((values - dark) / beam.astype(float), 1e-3, 10))
+        beam = np.broadcast_to(flat - dark, values.shape[1:]).astype(np.float32)
+        values = -np.log(np.clip((values - dark) / beam.astype(float).clip(1e-30), 1e-3, 10))
+        values[:, ~has_beam(beam)] = 0
     # The median of three channels takes out zingers and dead pixels.
     return np.median([values[..., :-2], values[..., 1:-1], values[..., 2:]], 0)
