@@ -52,7 +52,9 @@ def find_scale(images: Sequence[Array], may_be_hu: bool = True) -> Scale:
     Air is the lowest level that shows, even if only at the rim of a mask. A level that is too high
     would pass a material for air, and its texture for noise. Water is the median of the rest.
     """
-    raw, smooth, fine, constants = map(np.concatenate, zip(*map(_samples, images), strict=True))
+    raw, smooth, fine, rim, constants = map(
+        np.concatenate, zip(*map(_samples, images), strict=True)
+    )
     if not smooth.size:  # Nothing varies, so no scale is better than another.
         return HU if may_be_hu else Scale(step=2.0)
     low, high = np.quantile(smooth, [0.005, 0.995])
@@ -63,13 +65,15 @@ def find_scale(images: Sequence[Array], may_be_hu: bool = True) -> Scale:
         return HU
     noise = np.median(fine) / 2  # This is about right for the noise of a sharp kernel.
     air = min(np.quantile(raw, 0.001) + 2.7 * noise, np.quantile(smooth, 0.02))
+    if rim.size and constants.size and np.median(rim) > air + _SOLID * (dense - air):
+        air = min(air, max(constants.max(), air - (dense - air)))  # The mask hugs the object.
     water = np.median(smooth[smooth >= min(air + _SOLID * (dense - air), high)])
     span = max(water - air, _LEAST_SPAN * noise) or abs(water) or 1.0
     return Scale(float(water), float(span / -AIR_HU))
 
 
 def _samples(image: Array) -> tuple[np.ndarray, ...]:
-    """Return some of a slice's values, local means and fine detail, and its surround's values."""
+    """Return some of a slice's values, local means and fine detail, its rim, and its surround."""
     every = np.s_[:: 1 + len(image) // 256, :: 1 + image.shape[1] // 256]
     surround, finite = constant_surround(image), np.nan_to_num(image).astype(float)
     outside = surround | np.isnan(image)
@@ -78,6 +82,7 @@ def _samples(image: Array) -> tuple[np.ndarray, ...]:
         finite[every][~outside[every]],
         ndimage.uniform_filter(finite, 5)[every][inside],
         np.abs(ndimage.laplace(finite))[every][inside],
+        finite[ndimage.maximum_filter(outside, 3) & ~outside],
         np.unique(image[surround & ~np.isnan(image)]),
     )
 

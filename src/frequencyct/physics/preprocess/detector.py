@@ -71,7 +71,7 @@ def row_of_counts(counts: Array, flats: Array | None = None, darks: Array | None
         return _without_beam(counts)
     floor = max(transmission[lit & ~blank[:, None]].min(), _LEAST_TRANSMISSION)
     filled = _interpolate(transmission, ~lit)
-    # A zero among neighbours whose noise reaches zero is a ray that no photon got through, not a fault.
+    # Where the neighbours' noise reaches zero, a zero is a ray that no photon got through.
     starved = ~lit & known & ~dead & (filled < 10 * floor)
     if starved.any():
         jitter = np.abs(filled - np.roll(filled, 1, 0))[filled < 10 * floor]
