@@ -127,6 +127,12 @@ def test_the_centre_of_a_small_sample_far_off_the_middle(tmp_path):
     assert open_input(path).geometry.axis_channel == pytest.approx(37.5, abs=0.3)
 
 
+def test_a_detector_of_a_few_channels(tmp_path):
+    data, flats, darks = (x[..., 52:78] for x in (counts(parallel(scale=0.22)), FLATS, DARKS))
+    source = open_input(exchange(tmp_path / "a.h5", data, HALF, flats, darks))
+    assert source.geometry.axis_channel == pytest.approx(13, abs=0.3)
+
+
 def test_stripes_are_noticed_and_removed_on_request(reconstructed):
     striped = counts(parallel() + np.random.default_rng(4).normal(0, 0.015, CHANNELS))
     images, said = reconstructed(striped)

@@ -74,6 +74,15 @@ def test_an_object_wider_than_the_detector_is_flat(tmp_path, run, capfd, scale, 
     assert ratio.std() < 0.1 * ratio.mean()
 
 
+@pytest.mark.parametrize(
+    "degrees", [HALF[::2].repeat(5), np.r_[FULL, FULL + 360], np.arange(300) * 111.246]
+)
+def test_repeated_and_golden_angles_as_a_stage_reads_them_back(tmp_path, degrees):
+    degrees = degrees + np.random.default_rng(0).normal(0, 0.003, len(degrees))
+    source = open_input(exchange(tmp_path / "a.h5", counts(parallel(degrees)), degrees))
+    assert_right(source.scan([0]).reconstruction()[0])
+
+
 KINDS = {
     "arc": (FULL, "arc", 63.5, 1),
     "short": (FULL[:250], "flat", 63.5, 1),

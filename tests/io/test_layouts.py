@@ -46,6 +46,8 @@ def test_flats_and_darks_beside_the_projections(tmp_path, names):
 
 def test_a_folder_that_could_be_misread_is_refused(tmp_path, refusal):
     folder, file = folder_of(tmp_path, "a{}.tif", "leer{}.tif", "dark{}.tif")
+    (folder / "scan.xtekct").touch()
+    assert "denoise the reconstructed volume" in refusal(folder)
     assert "say which are which" in refusal(folder, "--geometry", file)
     file.write_text(file.read_text() + "flat: leer*")
     (folder / "a17.tif").unlink()

@@ -9,6 +9,7 @@ from torch.utils.flop_counter import FlopCounterMode
 from frequencyct import InputError, denoise
 from frequencyct.methods.registry import all_methods, find_method
 from frequencyct.methods.shared import training
+from frequencyct.physics.geometry import even_angles
 from frequencyct.physics.noise.model import NoiseModel
 from frequencyct.physics.phantoms import TORSO, TORSO_FIELD_MM, draw_ellipses, project_ellipses
 from frequencyct.physics.units import to_attenuation
@@ -36,6 +37,26 @@ def test_it_removes_noise_and_keeps_hu(name, device, make, torso):
     plain = scan.in_units(scan.reconstruction())[0]
     assert rmse(image, hu) < 0.9 * rmse(plain, hu)
     assert abs((image - hu)[30:66, 20:76].mean()) < 20
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "changes",
+    [
+        dict(channels=90, axis_offset=-23.3),
+        dict(channels=110, overhang=8, angles_deg=even_angles(176, 233)),
+    ],
+    ids=["offset axis", "short scan of a wide object"],
+)
+@pytest.mark.parametrize("name", [name for name in METHODS if name != "fbp"])
+def test_it_removes_noise_behind_a_curved_detector(name, changes, make, torso):
+    geometry = replace(torso[1].geometry, detector="arc", **changes)
+    clean = Scan(np.stack([project_ellipses(TORSO, geometry)] * 3), geometry, None)
+    scan, truth = add_noise(clean, Protocol().noise(0.012), 0), clean.reconstruction()[0]
+    settings = {"steps": 100} if name in LEARNED else {}
+    runner = make(name, **settings, **({"pretext": "noisy-as-clean"} if name == "sswl-idn" else {}))
+    image, hu = first_image(runner, scan, fitted(runner, scan, truth)), scan.in_units(truth)
+    assert rmse(image, hu) < 0.95 * rmse(scan.in_units(scan.reconstruction())[0], hu)
 
 
 @pytest.mark.parametrize("name", LEARNED)

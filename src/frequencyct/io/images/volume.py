@@ -36,10 +36,7 @@ class Volume(ABC):
     def __init__(
         self, path: Path, slices: int, shape: tuple[int, int], spacing_mm: tuple[float, float]
     ) -> None:
-        check_size(path, "slices", slices, MAX_SLICES)
-        check_size(path, "pixels a side", max(shape), MAX_IMAGE_SIDE)
-        if slices < 1 or min(shape) < _MIN_SIDE:
-            raise InputError(f"{path}: {slices} slices of {shape[0]} × {shape[1]} are too small")
+        self._check_size(path, slices, shape)
         if not all(0 < step < np.inf for step in spacing_mm):
             raise InputError(f"{path}: the pixel spacing is missing or not positive")
         self.path, self._slices = path, slices
@@ -50,6 +47,12 @@ class Volume(ABC):
         self.spacing_mm = spacing_mm
         """The distance between rows and the distance between columns, in mm."""
         self.pixel_mm = (spacing_mm[0] + spacing_mm[1]) / 2
+
+    def _check_size(self, path: Path, slices: int, shape: tuple[int, int]) -> None:
+        check_size(path, "slices", slices, MAX_SLICES)
+        check_size(path, "pixels a side", max(shape), MAX_IMAGE_SIDE)
+        if slices < 1 or min(shape) < _MIN_SIDE:
+            raise InputError(f"{path}: {slices} slices of {shape[0]} × {shape[1]} are too small")
 
     def __len__(self) -> int:
         return self._slices
@@ -148,6 +151,9 @@ class HeldVolume(Volume):
         shape = images.shape[-2], images.shape[-1]
         self._images = images.reshape(-1, *shape)
         super().__init__(Path("the image"), len(self._images), shape, (pixel_mm, pixel_mm))
+
+    def _check_size(self, path: Path, slices: int, shape: tuple[int, int]) -> None:
+        """An array that is already in memory has no limit."""
 
     def _read(self, index: int) -> NDArray[np.floating]:
         return self._images[index]

@@ -16,6 +16,7 @@ from frequencyct.io.projections.arrays import open_array
 from frequencyct.io.projections.frames import Projections
 from frequencyct.io.projections.geometry_file import Files, Setup
 from frequencyct.io.stored import by_name, folder_files, in_numerical_order, tiff_sequence
+from frequencyct.io.unread import unread_format
 from frequencyct.scan import InputError
 
 log = logging.getLogger(__name__)
@@ -62,6 +63,9 @@ def open_folder(folder: Path, setup: Setup) -> Projections:
     """Open a folder, whose files the geometry file's patterns or their own names sort out."""
     with format_errors(folder, "a folder"):
         files = folder_files(folder)
+        vendor = next(filter(None, map(unread_format, sorted(folder.iterdir()))), None)
+    if vendor and not setup.beam:
+        raise InputError(f"{folder}: it holds {vendor}")
     named = {key: value.find(folder) for key, value in setup if isinstance(value, Files)}
     fields = {file.resolve() for key in _USUAL_NAMES for file in named.get(key, ())}
 

@@ -8,7 +8,7 @@ from scipy import ndimage, optimize
 
 from frequencyct.physics.geometry import Array, Geometry
 from frequencyct.physics.preprocess.coverage import span_deg
-from frequencyct.physics.projection.redundancy import goes_round
+from frequencyct.physics.projection.redundancy import goes_round, usual_step
 
 _CLEARLY_BETTER = 0.7  # A rival's mismatch, over that of the stated angles.
 _DISAGREEING = 0.1
@@ -101,7 +101,7 @@ class _OppositeRays:
         smooth = ndimage.gaussian_filter(sinogram[first], blur, mode=("wrap", "nearest"))
         self.smooth, self.least = np.vstack([smooth, smooth[:1]]), 1e-5 * smooth.var() + 1e-30
         self.turn = np.append(angles, angles[0] + 360)
-        gap = steps > 3.5 * np.quantile(steps, 0.75, method="lower")
+        _, gap = usual_step(np.deg2rad(steps))
         sound = ~ndimage.maximum_filter1d(gap, 2 * round(2 * blur[0]) + 1, mode="wrap")
         self.sound = np.append(sound, sound[0])
         """The views that are not blurred across a gap."""

@@ -8,6 +8,7 @@ from frequencyct.physics.projection.redundancy import sees_further_on_one_side
 
 _CLEAR_OF_NOISE = 12.0  # The range of pure noise is about half as many standard deviations.
 _LEAST_CONTRAST = 0.01  # A drifting beam leaves about this much in the line integrals.
+_PLAIN_CONTRAST = 0.2  # No stripes leave this much.
 _CUT = 0.05  # An end of the detector cuts the object if it has this share of the high values.
 
 
@@ -29,7 +30,12 @@ def prominence(views: Array) -> Array:
 def holds_object(sinogram: Array) -> bool:
     """Return whether a slice's line integrals show anything, once a few views are averaged."""
     few = max(len(sinogram) // 60, 1)
-    return bool(prominence(ndimage.uniform_filter1d(sinogram, few, 0)[::few]) > 0)
+    views = ndimage.uniform_filter1d(sinogram, few, 0)[::few]
+    # On a narrow detector, the object's own slopes look like noise from channel to channel.
+    plain = max(_PLAIN_CONTRAST, _CLEAR_OF_NOISE * np.median(np.abs(np.diff(views, 2, 0))) / 2)
+    return bool(
+        prominence(views) > 0 or np.median(np.ptp(ndimage.median_filter(views, (1, 3)), 1)) > plain
+    )
 
 
 def overhang(sinogram: Array, geometry: Geometry) -> int:

@@ -15,7 +15,7 @@ _OPAQUE = 3.5  # A post adds at least this to a line integral.
 
 def spoilt_views(sinogram: Array) -> Mask:
     """Mark the views of one slice's line integrals whose mean departs abruptly from the rest."""
-    mass = sinogram.mean(1)
+    mass = sinogram.clip(-1.5 * _LEAST_SHADOW).mean(1)  # The clip holds back zingers.
     jumps = np.abs(np.diff(mass))
     abrupt = _ABRUPT * np.quantile(jumps, 0.75) + 1e-4
     lone = np.abs(mass - ndimage.median_filter(mass, 7, mode="mirror"))

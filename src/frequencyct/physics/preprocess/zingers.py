@@ -35,7 +35,7 @@ def mend_zingers(sinogram: Array) -> Array:
 
 
 def _without_glare(sinogram: Array) -> Array:
-    """Fill in the rays that are far brighter than the open beam, in one view or two.
+    """Fill in the rays that are far brighter than the open beam, for a few views at most.
 
     No object does that, so they may be of any width, and as many as they like.
     """
@@ -43,6 +43,9 @@ def _without_glare(sinogram: Array) -> Array:
     if light.max() <= _GLARE:
         return sinogram
     lasting = ndimage.median_filter(light, (5, 1), mode="mirror")
+    # Zingers that overlap may fill most of five views.
+    lowest = ndimage.minimum_filter1d(light, 5, 0, mode="mirror")
+    lasting = np.where(lasting > _GLARE * np.maximum(lowest, 1), lowest, lasting)
     noise = 1.5 * np.median(np.abs(light - _adjacent(light)[0]) / np.sqrt(lasting + 1e-6))
     near = ndimage.maximum_filter1d(lasting, 4 * _path(light) + 3)
     glare = light > _GLARE * np.maximum(near, 1) + _LEAST_SCORE * noise

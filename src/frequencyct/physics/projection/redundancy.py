@@ -11,13 +11,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from frequencyct.physics.geometry import Geometry
+from frequencyct.physics.geometry import Geometry, Mask
 
 Values = NDArray[np.float64]
 
 _OFFSET_AXIS = 0.05
 _GAP_STEPS = 3.5  # A gap is a step between views that is over this many times the usual one.
-_TAPER = np.deg2rad(20)
+_TAPER, _WIDEST_BETWEEN = np.deg2rad(20), np.deg2rad(3)
 _CHANNEL_TAPER = 0.15  # Of the channels.
 _IN_GAP, _BEYOND_THE_END = 1e-4, 1e-8  # Confidences: a gap is bridged sooner than the scan's end.
 
@@ -27,6 +27,19 @@ class Weights(NamedTuple):
     """Each ray's weight (view, channel), in radians."""
     missing_deg: float
     """The range of directions in which no ray measured the lines of a quarter of the channels."""
+
+
+def usual_step(steps: Values) -> tuple[float, Mask]:
+    """Return the usual step between views on a circle, in radians, and which steps are gaps.
+
+    Views may come in tight clusters, as opposite or repeated ones do. The usual step is then the
+    one between the clusters, which makes up most of the arc.
+    """
+    ordered = np.sort(steps)
+    arcs = np.cumsum(ordered[:-1] if len(steps) > 1 else ordered)
+    between = min(ordered[np.searchsorted(arcs, arcs[-1] / 2)], _WIDEST_BETWEEN)
+    step = float(max(np.quantile(steps, 0.75, method="lower"), between))
+    return step, steps > _GAP_STEPS * step
 
 
 class _Turn:
@@ -39,9 +52,7 @@ class _Turn:
         )
         self.period, self.angles = period, distinct * period
         steps = np.diff(self.angles, append=self.angles[0] + period)
-        # Views may come in close pairs, as opposite ones do. The usual step is the one between.
-        self.step = float(np.quantile(steps, 0.75, method="lower"))
-        wide = steps > _GAP_STEPS * self.step
+        self.step, wide = usual_step(steps)
         self.gaps = list(
             zip(self.angles[wide] + self.step / 2, steps[wide] - self.step, strict=True)
         )

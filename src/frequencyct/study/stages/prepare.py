@@ -1,6 +1,7 @@
 """Writing a prepared case as separate files for its scan and its reference."""
 
 import json
+import logging
 from pathlib import Path
 
 import numpy as np
@@ -10,10 +11,13 @@ from frequencyct.io.atomic import atomic
 from frequencyct.io.scanfile import write_scan
 from frequencyct.physics.embedding import crop, padding
 from frequencyct.physics.geometry import Mask
+from frequencyct.physics.preprocess.repairs import Repairs
 from frequencyct.pipeline.simulate import simulator
 from frequencyct.scan import Originals
 from frequencyct.study.datasets.base import Prepared
 from frequencyct.study.stages.case_files import Reference, write_reference
+
+log = logging.getLogger(__name__)
 
 
 def _padding(originals: Originals, pixels: int) -> Mask:
@@ -25,6 +29,8 @@ def _padding(originals: Originals, pixels: int) -> Mask:
 
 def write_case(prepared: Prepared, *, scan_file: Path, reference: Path, scored: Path) -> None:
     scan, pixels = prepared.scan, prepared.scan.geometry.pixels
+    if any(repairs := Repairs.total(scan.repairs)):
+        log.warning("repairs: %s", repairs)
     indices = [scan.numbers.index(number) for number in prepared.scored]
     in_hu = scan.mu_water is not None
     clean = None if prepared.reference is None else prepared.reference[indices]
