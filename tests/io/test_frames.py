@@ -58,6 +58,7 @@ FAULTS = {
     "a lost dark": (CLEAN, dict(darks=changed(DARKS, 0, 0)), "1 bad dark "),
     "a shut flat": (CLEAN, dict(flats=changed(FLATS, slice(2), DARKS[:2])), "2 bad flats"),
     "the sample in a flat": (CLEAN, dict(flats=changed(FLATS, 5, CLEAN[0])), "1 bad flat "),
+    "a dim flat": (CLEAN, dict(flats=changed(FLATS, 3, 0.7 * FLATS[3])), "1 bad flat "),
     "a saturated flat": (CLEAN, dict(flats=changed(FLATS, 1, 65535)), "1 bad flat "),
     "a NaN flat": (CLEAN, dict(flats=changed(FLATS, 1, np.nan)), "1 bad flat "),
     "a zinger in a flat": (CLEAN, dict(flats=changed(FLATS, (2, 0, 70), 4e5)), ""),

@@ -104,15 +104,15 @@ def test_a_truncated_volume_is_refused(tmp_path, hu, refusal, name, packed):
     assert "truncated" in refusal(tmp_path / name)
 
 
-@pytest.mark.parametrize("kind", ["plain", "imagej", "ome", "folder"])
+@pytest.mark.parametrize("kind", ["plain", "imagej", "large imagej", "ome", "folder"])
 def test_a_tiff_volume_keeps_its_values_and_voxel_size(tmp_path, hu, run, refusal, kind):
     path, grey = tmp_path / "a.tif", (hu + 1200).astype(np.uint16)
     sizes = {f"PhysicalSize{axis}": size for axis, size in zip("XYZ", (5, 5, 10), strict=True)}
     options = {
         "imagej": dict(imagej=True, resolution=(0.2, 0.2), metadata=dict(unit="um", spacing=10)),
         "ome": dict(ome=True, metadata=dict(axes="ZYX", **sizes)),
-    }.get(kind, {})
-    tifffile.imwrite(path, grey, photometric="minisblack", **options)
+    }.get(kind.removeprefix("large "), {})
+    tifffile.imwrite(path, grey, photometric="minisblack", truncate="large" in kind, **options)
     if kind == "folder":
         (path := tmp_path / "slices").mkdir()
         for number, image in enumerate(grey, 9):

@@ -77,6 +77,11 @@ def _paged(
 def tiff_stack(path: Path) -> Stored:
     with tifffile.TiffFile(path) as file:
         first, count, series = file.pages.first, len(file.pages), file.series[0]
+        if count == 1 and series.ndim > 2 and series.dataoffset:  # ImageJ saves large stacks so.
+            shape = (math.prod(series.shape[:-2]), *series.shape[-2:])
+            return Stored(
+                shape, lambda at: np.array(tifffile.memmap(path, mode="r").reshape(shape)[at])
+            )
         if count == 1:
             check_size(path, "bytes", series.nbytes, MAX_LOADED_BYTES)
             return held(series.asarray(maxworkers=cores()))

@@ -17,33 +17,25 @@ _TAG_UNITS = {tifffile.RESUNIT.INCH: "inch", tifffile.RESUNIT.CENTIMETER: "cm"}
 _SCREEN_DPI = (1, 72, 96, 150, 300)  # Programs write these when they know no size.
 
 
+def _slice_files(folder: Path) -> list[Path]:
+    """List a folder's slices, without the preview or shadow image that scanners save with them."""
+    files, *others = by_name(folder_files(folder))
+    if sum(map(len, others)) > len(files) / 4:
+        raise InputError(f"{folder}: it must hold TIFF files whose names differ only in a number")
+    return files
+
+
 class TiffVolume(Volume):
     def __init__(self, path: Path) -> None:
         with format_errors(path, "TIFF"):
-            groups = by_name(folder_files(path)) if path.is_dir() else [[path]]
-            files, others = groups[0], [file for group in groups[1:] for file in group]
-            # Scanners save a preview or a shadow image beside the slices.
-            if len(others) > len(files) / 4:
-                raise InputError(
-                    f"{path}: it must hold TIFF files whose names differ only in a number"
-                )
-            self._stored = stored = (
-                tiff_sequence(path, files) if len(files) > 1 else tiff_stack(files[0])
-            )
+            files = _slice_files(path) if path.is_dir() else [path]
+            stored = tiff_sequence(path, files) if len(files) > 1 else tiff_stack(files[0])
             with tifffile.TiffFile(files[0]) as file:
-                series, steps = file.series[0], _voxel_mm(file)
-                colour = file.pages.first.photometric in (
-                    tifffile.PHOTOMETRIC.RGB,
-                    tifffile.PHOTOMETRIC.PALETTE,
-                )
-                self.for_imagej = file.is_imagej
-        # A stack of three or four slices is often saved as the planes of a colour image.
-        if (
-            (colour and series.axes[-1] == "S")
-            or len(stored.shape) > 3
-            or series.dtype.kind not in "iuf"
-        ):
+                series, steps, self.for_imagej = file.series[0], _voxel_mm(file), file.is_imagej
+        # Colours lie along the last axis. Three or four slices are often saved as colour planes.
+        if series.axes[-1] == "S" or len(stored.shape) > 3 or series.dtype.kind not in "iuf":
             raise InputError(f"{path}: it must hold grey slices, but its shape is {stored.shape}")
+        self._stored = stored
         slices, rows, columns = (1, *stored.shape)[-3:]
         if len(series.shape) == 4 and series.size == slices * rows * columns:
             if series.axes[1] == "C":

@@ -12,7 +12,8 @@ from frequencyct.physics.preprocess.views import spoilt_views
 
 _LEAST_TRANSMISSION = 1e-6
 _MOST_LINE_INTEGRAL = 40
-_NO_BEAM = 0.004  # A channel with less than this share of the brightest flat is collimated off.
+_COLLIMATED = 0.004  # A channel with less than this share of the brightest flat has no beam.
+_LEAST_LIT = 0.55  # Noise alone puts half of the rays above the dark level.
 NO_BEAM = "most of its counts or its flat are NaN, or not above the dark level"
 
 
@@ -39,49 +40,56 @@ def row_of_counts(counts: Array, flats: Array | None = None, darks: Array | None
 
     Without a flat, the open beam is taken from the brighter end of the detector.
     """
+    flats, darks = (None if field is None else np.atleast_2d(field) for field in (flats, darks))
     dark, bad_darks, bad_flats = np.zeros(counts.shape[1], np.float32), 0, 0
     if darks is not None:
-        dark, bad_darks = mean_dark(
-            np.atleast_2d(darks), lit_level(counts if flats is None else np.atleast_2d(flats))
-        )
+        dark, bad_darks = mean_dark(darks, lit_level(counts if flats is None else flats))
     known = np.isfinite(counts) & np.isfinite(dark)
     signal = np.subtract(counts, dark, np.zeros(counts.shape, np.float32), where=known)
     blank = (np.mean(signal > 0, 1) < 0.1) | (known.mean(1) < 0.5) | _constant(counts)
     if blank.mean() > 0.5:
         return _without_beam(counts)
     if flats is None:
-        beam = np.full(counts.shape[1], max(edge_levels(signal[~blank])), np.float32)
-        if signal[~blank].mean() > 1.1 * beam[0]:
-            raise ValueError(
-                "its middle is brighter than its edges, so these are not counts with an open beam "
-                "beside the object: give a flat, or say `values: line_integrals`"
-            )
+        beam = _beam_beside_the_object(signal[~blank])
     else:
-        flat, bad_flats = mean_flat(np.atleast_2d(flats), np.nan_to_num(dark))
+        flat, bad_flats = mean_flat(flats, np.nan_to_num(dark))
         beam = np.nan_to_num(flat - dark)
-    if not has_beam(beam):
-        return _without_beam(counts)
-    around = ndimage.median_filter(beam, 15, mode="mirror").clip(0)
-    dead = (beam <= np.maximum(0.05 * around, _NO_BEAM * around.max())) | _stuck(counts[~blank])
-    dead |= _struck_flat(beam, around, signal[~blank].mean(0))
+    dead = _bad_flat(beam, signal[~blank].mean(0)) | _stuck(counts[~blank])
     transmission = np.divide(signal, beam, np.zeros_like(signal), where=~dead)
     lit = transmission > 0
     blank |= ~lit.any(1)
-    if blank.mean() > 0.5 or dead.mean() > 0.5 or lit[~blank][:, ~dead].mean() < 0.6:
+    if not _has_beam(beam) or blank.mean() > 0.5 or lit[~blank].mean() < _LEAST_LIT:
         return _without_beam(counts)
-    floor = max(transmission[lit & ~blank[:, None]].min(), _LEAST_TRANSMISSION)
-    filled = _interpolate(transmission, ~lit)
-    # Where the neighbours' noise reaches zero, a zero is a ray that no photon got through.
-    starved = ~lit & known & ~dead & (filled < 10 * floor)
-    if starved.any():
-        jitter = np.abs(filled - np.roll(filled, 1, 0))[filled < 10 * floor]
-        starved &= filled < 8 * np.mean(jitter)
-    filled[starved] = floor
-    row = _whole(-np.log(np.maximum(filled, floor)), ~lit & ~starved, blank)
+    transmission[blank] = 1  # Blank views must not set the floor.
+    row = _whole(*_logarithm(transmission, known & ~dead), blank)
     return row._replace(
         beam=None if flats is None else beam_profile(beam),
         repairs=row.repairs._replace(flats=bad_flats, darks=bad_darks),
     )
+
+
+def _beam_beside_the_object(signal: Array) -> Array:
+    level = max(edge_levels(signal))
+    if signal.mean() > 1.1 * level:
+        raise ValueError(
+            "its middle is brighter than its edges, so these are not counts with an open beam "
+            "beside the object: give a flat, or say `values: line_integrals`"
+        )
+    return np.full(signal.shape[1], level, np.float32)
+
+
+def _logarithm(transmission: Array, working: Mask) -> tuple[Array, Mask]:
+    """Return the line integrals, and the rays that had to be interpolated to get them."""
+    lit = transmission > 0
+    floor = max(transmission[lit].min(), _LEAST_TRANSMISSION)
+    filled = _interpolate(transmission, ~lit)
+    # Where the neighbours' noise reaches zero, a zero is a ray that no photon got through.
+    dim = filled < 10 * floor
+    starved = ~lit & working & dim
+    if starved.any():
+        starved &= filled < 8 * np.mean(np.abs(filled - np.roll(filled, 1, 0)), where=dim)
+    filled[starved] = floor
+    return -np.log(np.maximum(filled, floor)), ~lit & ~starved
 
 
 def row_of_line_integrals(values: Array) -> Row:
@@ -114,18 +122,18 @@ def _constant(frames: Array) -> Mask:
     return (varying == 0) & (np.median(varying) > 0.5)
 
 
-def _struck_flat(beam: Array, around: Array, counts: Array) -> Mask:
-    """Mark the channels that are far brighter than their neighbours in the flat alone."""
-    return (
-        (beam > 1.3 * around)
-        & (counts * around < 0.8 * beam * ndimage.grey_opening(counts, 5))
-        & (beam > 1.3 * ndimage.grey_opening(beam, 5))
-    )
+def _bad_flat(beam: Array, counts: Array) -> Mask:
+    """Mark the channels whose flat is dead, or has a zinger that their mean counts do not share."""
+    around = ndimage.median_filter(beam, 15, mode="mirror").clip(0)
+    base = ndimage.grey_opening(beam, 5)
+    alone = counts * base < 0.8 * beam * ndimage.grey_opening(counts, 5)
+    struck = alone & (beam > 1.3 * np.maximum(base, around))
+    return struck | (beam <= np.maximum(0.05 * around, _COLLIMATED * around.max()))
 
 
-def has_beam(beam: Array) -> Mask:
-    """Return whether the flat less the dark, (..., channel), is more than noise."""
-    return np.median(beam, -1) > 2 * np.median(np.abs(np.diff(beam)), -1)
+def _has_beam(beam: Array) -> bool:
+    """Return whether the flat less the dark is more than noise."""
+    return bool(np.median(beam) > 2 * np.median(np.abs(np.diff(beam))))
 
 
 def beam_profile(beam: Array) -> Array:

@@ -7,6 +7,7 @@ from frequencyct.physics.geometry import Array, Mask
 
 _LIT = 0.01  # A dark that is above the darkest by this share of the beam has seen some of it.
 _DIM = 0.5  # A flat with less than this share of the usual beam saw a shutter or the sample.
+_FLICKER = 0.08  # The level of a good flat lies this near to that of the others.
 _SHADOW = 0.03  # A flat may differ in shape from the others by this share of the beam.
 _OUTLIER = 6.0  # In standard deviations.
 
@@ -32,17 +33,21 @@ def mean_flat(flats: Array, dark: Array) -> tuple[Array, int]:
     usual = np.quantile(levels[good], 0.75, method="higher")
     if usual > 0:
         good &= levels >= _DIM * usual
-        # A shadow only ever dims a flat, so the brighter flats give the beam's shape.
-        shapes = ndimage.uniform_filter1d(beams[good], max(flats.shape[1] // 32, 3))
-        shape = np.quantile(shapes, 0.75, 0, method="higher") + 0.05 * usual
-        ratios = (shapes + 0.05 * usual) / shape
-        shadows = np.quantile(ratios, 0.9, 1) - np.quantile(ratios, 0.02, 1)
-        jitter = np.diff(beams[good] - beams[good].mean(0)).std(1).min() / usual
-        jitter /= np.sqrt(max(flats.shape[1] // 32, 3))
-        good[good] = shadows <= max(
-            _SHADOW, _OUTLIER * jitter, 3 * np.quantile(shadows, 0.5, method="lower")
-        )
+        # A beam may fade between two sets of flats, but a few that differ are wrong.
+        odd = good & (np.abs(levels / np.median(levels[good]) - 1) > _FLICKER)
+        good &= ~odd | (3 * odd.sum() > good.sum())
+        good[good] = ~_shadowed(beams[good] / usual)
     return _mean(flats[good]), int(np.sum(~good))
+
+
+def _shadowed(beams: Array) -> Mask:
+    """Mark the flats, given as shares of the usual beam, in which something dims a part of it."""
+    width = max(beams.shape[1] // 32, 3)
+    shapes = ndimage.uniform_filter1d(ndimage.median_filter(beams, (1, 5)), width).clip(0) + 0.05
+    ratios = shapes / np.quantile(shapes, 0.75, 0, method="higher")
+    depths = np.quantile(ratios, 0.9, 1) - np.quantile(ratios, 0.02, 1)
+    noise = np.diff(beams - beams.mean(0)).std(1).min() / np.sqrt(width)
+    return depths > max(_SHADOW, _OUTLIER * noise, 3 * np.quantile(depths, 0.5, method="lower"))
 
 
 def lit_level(frames: Array) -> float:
@@ -75,8 +80,7 @@ def _mean(frames: Array) -> Array:
         excess = values - middle
         excess -= np.median(excess, 1, keepdims=True)
         spread = ndimage.median_filter(np.abs(excess).mean(0), 31, mode="mirror")
-        kept &= excess <= _OUTLIER * 1.25 * spread * len(frames) / (
-            len(frames) - 1
-        ) + 0.02 * np.abs(middle)
+        deviation = 1.25 * spread * len(frames) / (len(frames) - 1)
+        kept &= excess <= _OUTLIER * deviation + 0.02 * np.abs(middle)
     with np.errstate(invalid="ignore"):
         return (np.sum(values, 0, where=kept, dtype=float) / kept.sum(0)).astype(np.float32)

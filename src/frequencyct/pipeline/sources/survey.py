@@ -19,18 +19,14 @@ from frequencyct.physics.preprocess.coverage import (
 from frequencyct.physics.preprocess.detector import (
     NO_BEAM,
     Row,
-    has_beam,
     row_of_counts,
     row_of_line_integrals,
 )
-from frequencyct.physics.preprocess.extent import holds_object, overhang, prominence
+from frequencyct.physics.preprocess.extent import holds_object, overhang
 from frequencyct.physics.preprocess.stripes import has_stripes
 from frequencyct.physics.preprocess.zingers import mend_zingers
 from frequencyct.physics.projection.redundancy import goes_round, has_offset_axis
-from frequencyct.pipeline.sources.base import spread_out
-
-_ROWS, _FRAMES = 3, 9
-_BLOCK_PIXELS = 2**20
+from frequencyct.pipeline.sources.rows import ROWS, telling_rows
 
 
 class Survey(NamedTuple):
@@ -59,7 +55,7 @@ def survey(projections: Projections) -> Survey:
     angles = setup.angles(frames)
     planned = usable_views(angles, setup.beam or "")
     check_span(_centred_geometry(setup, angles[planned], channels))
-    rows = [read_row(projections, row, planned) for row in _telling_rows(projections)]
+    rows = [read_row(projections, row, planned) for row in telling_rows(projections)]
     if not (rows := [row for row in rows if not row.repairs.rows]):
         raise ValueError(NO_BEAM)
     if setup.values == "counts" and min(np.median(row.sinogram) for row in rows) < -np.log(2):
@@ -98,7 +94,7 @@ def _about_its_axis(geometry: Geometry, setup: Setup, showing: list[Array]) -> G
                 "no row shows an object, so the rotation centre cannot be estimated; if there is "
                 "a faint one, give --centre"
             )
-        centre = float(np.median([find_centre(one, geometry) for one in showing[:_ROWS]]))
+        centre = float(np.median([find_centre(one, geometry) for one in showing[:ROWS]]))
     geometry = replace(geometry, axis_offset=centre - geometry.axis_channel)
     check_coverage(geometry)
     if setup.pixels is None and has_offset_axis(geometry) and goes_round(geometry):
@@ -125,46 +121,3 @@ def _centred_geometry(setup: Setup, angles: NDArray[np.float64], channels: int) 
     return Geometry(
         beam, turn, channels, pitch, pixels, pixel_mm, *distances, detector=setup.detector
     )
-
-
-def _telling_rows(projections: Projections) -> list[int]:
-    """Choose a few rows that show the object well, and the one in which it is widest.
-
-    A few whole frames are read, so that a sample in a handful of rows is not missed.
-    """
-    _, rows, channels = projections.data.shape
-    step, scores, edges = max(_BLOCK_PIXELS // channels, 1), [], []
-    for first in range(0, rows if rows > 1 else 0, step):
-        views = _rough_line_integrals(projections, slice(first, first + step))
-        scores += list(prominence(views))
-        edges += list(
-            np.quantile(np.maximum(views[..., :3].mean(2), views[..., -3:].mean(2)), 0.75, 0)
-        )
-    if not scores:
-        return [0]
-    best = max(scores)
-    good = np.flatnonzero(np.array(scores) >= min(best / 2, best))
-    if best <= 0:  # The object may be too faint to show in single frames.
-        good = np.argsort(scores)[-_ROWS:]
-    chosen = [int(np.argmax(scores)), *good[spread_out(len(good), _ROWS - 1)].tolist()]
-    widest = np.where(np.array(scores) > 0, edges, -np.inf).argmax()
-    return list(dict.fromkeys([*chosen, int(widest) if best > 0 else chosen[0]]))
-
-
-def _rough_line_integrals(projections: Projections, rows: slice) -> Array:
-    values = np.nan_to_num(projections.data.few(_FRAMES, rows), posinf=0, neginf=0)
-    if projections.setup.values == "counts":
-        flat, dark = (
-            np.quantile(np.nan_to_num(field.few(5, rows), posinf=0, neginf=0), share, 0)
-            if field
-            else usual
-            for field, share, usual in (
-                (projections.flat, 0.75, np.quantile(values, 0.95, (0, 2))[:, None]),
-                (projections.dark, 0.25, 0),
-            )
-        )
-        beam = np.broadcast_to(flat - dark, values.shape[1:]).astype(np.float32)
-        values = -np.log(np.clip((values - dark) / beam.astype(float).clip(1e-30), 1e-3, 10))
-        values[:, ~has_beam(beam)] = 0
-    # The median of three channels takes out zingers and dead pixels.
-    return np.median([values[..., :-2], values[..., 1:-1], values[..., 2:]], 0)
