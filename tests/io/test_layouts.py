@@ -36,6 +36,8 @@ def folder_of(tmp_path, views, flats, darks, keys=""):
         ("white_oak_{}.TIF", "white_oak_FlatField{}.TIF", "white_oak_DarkField{}.TIF"),
         ("white_oak_{}.tif", "I0_{}.tif", "dark{}.tif"),
         ("radios/{}.tiff", "flats/{}.tiff", "darks/{}.tiff"),
+        ("scan{}.tif", "g{}.tif", "x{}.tif", "projections: scan*\nflat: g*\ndark: x*"),
+        ("p/{}.tif", "flat{}.tif", "dark{}.tif", "projections: p"),
         ("a{}.tif", "leer{}.tif", "aus{}.tif", "flat: LEER*\ndark: [aus0.tif, aus1.tif]"),
         ("a{}.tif", "a_x{}.tif", "b/{}.tif", "projections: a*\nflat: a_x?.tif\ndark: b"),
     ],

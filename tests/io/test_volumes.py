@@ -3,7 +3,6 @@
 import nibabel
 import numpy as np
 import pytest
-import SimpleITK as sitk
 import tifffile
 from hypothesis import given
 from hypothesis import strategies as st
@@ -12,6 +11,7 @@ from inputs import NAME, read_output
 from frequencyct import InputError, denoise_images, open_images, simulate, simulate_file
 from frequencyct.io.images.volume import HeldVolume
 
+sitk = pytest.importorskip("SimpleITK")
 METHOD = "sinogram-gaussian"
 
 

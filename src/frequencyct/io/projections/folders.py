@@ -15,7 +15,13 @@ from frequencyct.io.errors import format_errors
 from frequencyct.io.projections.arrays import open_array
 from frequencyct.io.projections.frames import Projections
 from frequencyct.io.projections.geometry_file import Files, Setup
-from frequencyct.io.stored import by_name, folder_files, in_numerical_order, tiff_sequence
+from frequencyct.io.stored import (
+    by_name,
+    folder_files,
+    in_numerical_order,
+    tiff_files,
+    tiff_sequence,
+)
 from frequencyct.io.unread import unread_format
 from frequencyct.scan import InputError
 
@@ -72,7 +78,11 @@ def open_folder(folder: Path, setup: Setup) -> Projections:
     def is_field(file: Path) -> bool:
         return not fields.isdisjoint((file.resolve(), file.parent.resolve()))
 
-    views = in_numerical_order(filterfalse(is_field, named.get("projections", ())))
+    places = named.get("projections", ())
+    listed = (
+        file for place in places for file in (tiff_files(place) if place.is_dir() else [place])
+    )
+    views = in_numerical_order(filterfalse(is_field, listed))
     chosen = {file.resolve() for file in views}
     rest = [file for file in files if not is_field(file) and file.resolve() not in chosen]
     if not (views if setup.projections else rest):
@@ -96,7 +106,7 @@ def open_folder(folder: Path, setup: Setup) -> Projections:
             )
         log.warning("%d TIFF files with other names were passed over", len(others))
     projections = open_array(folder, setup, tiff_sequence(folder, views))
-    return replace(projections, files=tuple(named.get("projections", ())))
+    return replace(projections, files=tuple(places))
 
 
 def _numbered_evenly(files: list[Path]) -> bool:

@@ -24,6 +24,7 @@ from frequencyct.io.limits import MAX_CHANNELS, MAX_TEXT_BYTES, MAX_VIEWS, check
 from frequencyct.io.unread import UNSUPPORTED
 from frequencyct.scan import InputError
 
+_ARRAYS = (".tif", ".tiff", ".npy", ".npz", ".mat", ".h5", ".hdf5", ".hdf", ".nxs")
 _CURVED = ("curved", "cylindrical", "equiangular")
 
 
@@ -45,15 +46,19 @@ class Files(BaseModel):
     """The folder of the geometry file."""
 
     def find(self, data: Path) -> list[Path]:
-        """Look for each name beside the geometry file, and else in or beside the data."""
-        folders = dict.fromkeys((self.home, data if data.is_dir() else data.parent))
-        found = []
+        """Look for a plain name beside the geometry file first, and for a pattern with the data."""
+        folders, found = (self.home, data if data.is_dir() else data.parent), []
         for name in self.names:
-            matches = next(filter(None, (_matches(folder, name) for folder in folders)), None)
+            places = folders[::-1] if _is_pattern(name) else folders
+            matches = next(filter(None, (_matches(folder, name) for folder in places)), None)
             if not matches:
                 raise InputError(f"{self.home / name}: no such file, there or beside the data")
             found += matches
         return list(dict.fromkeys(found))
+
+
+def _is_pattern(name: str) -> bool:
+    return "*" in name or "?" in name
 
 
 def _matches(folder: Path, name: str) -> list[Path]:
@@ -61,8 +66,9 @@ def _matches(folder: Path, name: str) -> list[Path]:
     if path.exists():
         return [path]
     pattern = path.name.lower().replace("[", "[[]")
-    entries = path.parent.iterdir() if path.parent.is_dir() and {*"*?"} & {*pattern} else ()
-    return sorted(e for e in entries if e.name[0] != "." and fnmatchcase(e.name.lower(), pattern))
+    entries = path.parent.iterdir() if path.parent.is_dir() and _is_pattern(path.name) else ()
+    arrays = (e for e in entries if e.suffix.lower() in _ARRAYS and e.name[0] != ".")
+    return sorted(file for file in arrays if fnmatchcase(file.name.lower(), pattern))
 
 
 Level = Annotated[float | Files, Field(union_mode="left_to_right")]

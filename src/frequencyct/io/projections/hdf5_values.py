@@ -74,6 +74,6 @@ def frames_of(path: Path, node: h5py.Dataset, chosen: NDArray[np.intp] | None = 
 
 def parallel_setup(path: Path, given: Setup, own: dict[str, Any]) -> Setup:
     """Describe a parallel beam's counts by the file's own keys, and then the geometry file's."""
-    if given.axes not in (None, ("view", "row", "channel")):
+    if given.axes not in (None, ("view", "row", "channel"), ("view", "slice", "channel")):
         raise InputError(f"{path}: its layout fixes its axes; take `axes` out of the geometry file")
     return given.over(make_setup(path, {"beam": "parallel", "values": "counts", **own}))
