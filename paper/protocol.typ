@@ -8,7 +8,7 @@
 
 #for (name, data) in study.datasets [
   #let (train, tune, test) = data.patients
-  #let noise = (simulated: "is simulated here", supplied: "was added by its publishers", measured: "was measured")
+  #let noise = (simulated: "is simulated here", supplied: "came with the data", measured: "was measured")
   *#name* #if data.missing != none [is missing from this study (#data.missing).] else [
     has #counted(test.len(), "test patient")#if train.len() + tune.len() > 0 [, #tune.len() for tuning
       and #train.len() for training]\; its noise #noise.at(data.noise).

@@ -165,7 +165,7 @@ frequencyct.denoise_file(*sys.argv[1:], "fbp-hann", device="cpu")
     assert names_in(tmp_path) == ["in", "out"] and len(read_output(tmp_path / "out")) == 9
 
 
-@pytest.mark.parametrize("name", ["out.h5", "out.tif", "out.nii", "out", "scan.h5"])
+@pytest.mark.parametrize("name", ["out.h5", "out.tif", "out.nii", "out.nrrd", "out", "scan.h5"])
 @pytest.mark.slow
 def test_a_full_disk_is_one_line(name, series, tmp_path):
     limit = 6000 if name == "out" else 60_000

@@ -41,14 +41,11 @@ def _passes(series: list[Frame]) -> list[list[Frame]]:
     for frame in series:
         by_phase[frame.phase].append(frame)
         at_position[round(depth(frame), 3)].add(_turn(frame))
-    tagged, repeats = (
-        [by_phase[phase] for phase in sorted(by_phase)],
-        {*map(len, at_position.values())},
-    )
+    repeats = {*map(len, at_position.values())}
     if len(repeats) > 1 or repeats == {1}:
-        return (
-            tagged if sum(len(_positions(one)) for one in tagged) > len(at_position) else [series]
-        )
+        tagged = [by_phase[phase] for phase in sorted(by_phase)]
+        overlapping = sum(len(_positions(one)) for one in tagged) > len(at_position)
+        return tagged if overlapping else [series]
     turns = {position: sorted(found) for position, found in at_position.items()}
     passes: list[list[Frame]] = [[] for _ in range(repeats.pop())]
     for frame in series:

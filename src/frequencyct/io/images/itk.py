@@ -111,8 +111,10 @@ def write_itk(
     plain = path.with_name(f"image{path.suffix.lower()}")  # The library goes by this name.
     try:
         itk.WriteImage(image, str(plain))
-        written = plain.stat().st_size > array.nbytes
-    except RuntimeError:
+        # The library does not report every write that fails. The voxels end the file.
+        voxels = np.memmap(plain, np.uint8, "r")[-array.nbytes :]
+        written = voxels.data == array.data.cast("B")
+    except (RuntimeError, ValueError):
         written = False
     if not written:
         raise OSError(errno.ENOSPC, "the file could not be written whole")
