@@ -17,7 +17,7 @@ _HOMES = {
     "open_input": "pipeline.sources.opening",
     "read_scan": "io.scanfile",
     "simulate": "pipeline.simulate",
-    "simulate_file": "pipeline.files",
+    "simulate_file": "pipeline.simulate_file",
 }
 __all__ = list(_HOMES)
 

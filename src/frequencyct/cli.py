@@ -25,6 +25,14 @@ def _setting(text: str) -> tuple[str, Any]:
         return key.strip(), value.strip()
 
 
+def _range(text: str) -> slice:
+    try:
+        first, stop = (int(end) if end.strip() else None for end in text.split(":"))
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"{text!r} is not A:B, such as 0:100") from None
+    return slice(first, stop)
+
+
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         "frequencyct", description="Zero-shot low-dose CT denoising.", epilog=_NOTICE
@@ -41,7 +49,7 @@ def _parser() -> argparse.ArgumentParser:
         sub.add_argument(
             "--seed",
             type=int,
-            default=0,
+            default=argparse.SUPPRESS,
             metavar="N",
             help="the seed of the random numbers (default: 0)",
         )
@@ -123,6 +131,14 @@ def _parser() -> argparse.ArgumentParser:
         help="incident photons per ray, as a hint that the data can overrule",
     )
     add("--remove-stripes", action="store_true", help="remove the stripes that make rings")
+    add(
+        "--slices",
+        type=_range,
+        metavar="A:B",
+        help="only the slices or detector rows from A up to but not including B, counted from 0",
+    )
+    add("--save-model", type=Path, metavar="FILE", help="also write the fitted network")
+    add("--model", type=Path, metavar="FILE", help="apply a saved network, in place of a fit")
     add("--sinogram", type=Path, metavar="FILE.h5", help="also write the denoised sinogram")
     add(
         "--preview",

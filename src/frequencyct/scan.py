@@ -10,6 +10,8 @@ import numpy as np
 from frequencyct.physics.geometry import Array, Geometry, Mask
 from frequencyct.physics.noise.in_rays import noise_of_slices
 from frequencyct.physics.noise.model import NoiseModel
+from frequencyct.physics.on_demand import on_demand, pending
+from frequencyct.physics.placement import Placed
 from frequencyct.physics.preprocess.repairs import Repairs
 from frequencyct.physics.projection.backends import projector
 from frequencyct.physics.units import MU_WATER, to_hu, typical_attenuation
@@ -39,9 +41,13 @@ class Originals(NamedTuple):
         return Originals(self.hu[indices], self.padding[indices])
 
 
+@on_demand("sinogram", "noise")
 @dataclass(frozen=True, eq=False)
 class Scan:
-    """All that a method may see of some slices. It never holds clean data."""
+    """All that a method may see of some slices. It never holds clean data.
+
+    An image's sinogram, and the noise of measured rays, are computed when they are first read.
+    """
 
     sinogram: Array
     """The line integrals (slice, view, channel)."""
@@ -62,7 +68,7 @@ class Scan:
 
     def __post_init__(self) -> None:
         expected = (self.geometry.views, self.geometry.channels)
-        if self.sinogram.shape[1:] != expected:
+        if not pending(self, "sinogram") and self.sinogram.shape[1:] != expected:
             raise InputError(
                 f"a sinogram of shape {self.sinogram.shape} is not (slices, {expected[0]} views, "
                 f"{expected[1]} channels)"
@@ -71,10 +77,12 @@ class Scan:
             object.__setattr__(self, "numbers", tuple(range(len(self))))
 
     def __len__(self) -> int:
-        return len(self.sinogram)
+        return len(self.sinogram if self.image is None else self.image)
 
     def take(self, indices: list[int]) -> Self:
         """Return the scan of these slices alone."""
+        if indices == [0] and len(self) == 1:
+            return self
         return replace(
             self,
             sinogram=self.sinogram[indices],
@@ -88,6 +96,8 @@ class Scan:
     @staticmethod
     def join(slices: "Sequence[Scan]") -> "Scan":
         """Stack scans of one slice each, which come from the same input."""
+        if len(slices) == 1:
+            return slices[0]
         noises = [scan.noise for scan in slices if scan.noise]
         images = [scan.image for scan in slices if scan.image is not None]
         originals = [scan.originals for scan in slices if scan.originals]
@@ -113,7 +123,7 @@ class Scan:
         """Convert attenuation to HU where the scan allows it. Otherwise it stays in 1/mm."""
         return attenuation if self.mu_water is None else to_hu(attenuation, self.mu_water)
 
-    def water(self, image: Array) -> float:
+    def water(self, image: Placed) -> float:
         """Return the attenuation that stands for water, given a reconstruction of one slice.
 
         Where water's own is unknown, this is the typical attenuation of the object in the image.

@@ -23,8 +23,8 @@ SHORT = {"steps": 100}
 
 
 def noise_layers(scan, limits, seed):
-    return route(scan, DualDomainSettings(limits=limits), "cpu").layers(
-        2, np.random.default_rng(seed)
+    return route(scan, DualDomainSettings(limits=limits), 2, np.random.default_rng(seed)).layers(
+        "cpu"
     )
 
 
@@ -119,7 +119,7 @@ def test_the_rays_of_a_blurring_detector_are_not_returned_to(passed, returns, to
     scan = replace(torso[1].take([0]), noise=NoiseModel(1.2e4, 10, np.linspace(1, passed, 9)))
     images = []
     for iterations in 0, 8:
-        stages = route(scan, DualDomainSettings(iterations=iterations), "cpu")
-        layers = stages.layers(2, np.random.default_rng(0))
+        stages = route(scan, DualDomainSettings(iterations=iterations), 2, np.random.default_rng(0))
+        layers = stages.layers("cpu")
         images.append(stages.return_to_data(layers.images[0] - layers.images[-1], layers))
     assert np.array_equal(*images) != returns

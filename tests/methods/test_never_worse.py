@@ -6,7 +6,7 @@ from scipy.ndimage import gaussian_filter
 
 from frequencyct import denoise_images, open_images
 from frequencyct.evaluation.known_truth import sample
-from frequencyct.methods.dual_domain.restraint import restrained, without_specks
+from frequencyct.methods.shared.restraint import restrained, without_specks
 from frequencyct.physics.geometry import covering_geometry
 from frequencyct.physics.phantoms import TORSO, draw_ellipses
 from frequencyct.physics.units import to_hu

@@ -1,7 +1,6 @@
 import sys
 from pathlib import Path
 
-from frequencyct.pipeline.devices import visible_gpus
 from frequencyct.study.config import load_study, read_yaml
 from frequencyct.study.report.description import describe
 from frequencyct.study.report.examples import examples, files_of, first_cases
@@ -31,13 +30,10 @@ except InputError as error:
     sys.exit(2)
 
 OUT, REFERENCE = STUDY.folder, ROOT / "results/reference"
-GPUS = [] if STUDY.resources.device == "cpu" else visible_gpus()
-if GPUS and workflow.global_resources.get("gpu").raw is None:
-    workflow.register_resource("gpu", len(GPUS) * STUDY.resources.jobs_per_gpu)
+RESOURCES = STUDY.resources
 
 
-resource_scopes:
-    gpu="local",
+include: "resources.smk"
 
 
 wildcard_constraints:
@@ -46,30 +42,6 @@ wildcard_constraints:
     group="[^/]+",
     acquisition="[^/]+",
     variant="[^/]+",
-
-
-def script_code(name):
-    """Return a digest of the package code that a script runs, so that edits rerun its rule."""
-    return imported_digest(ROOT / "workflow/scripts" / f"{name}.py")
-
-
-def growing(amount):
-    """Return a resource request that doubles with each retry."""
-    return lambda wildcards, attempt: amount * 2 ** (attempt - 1)
-
-
-def minutes(first):
-    """Return a run time that doubles with each retry, up to the job's share of an allocation."""
-
-    def request(wildcards, attempt, rulename):
-        grouping = workflow.group_settings
-        group = grouping.overwrite_groups.get(rulename)
-        share = STUDY.resources.longest_minutes // grouping.group_components.get(
-            group, 1
-        )
-        return max(min(growing(first)(wildcards, attempt), share), 1)
-
-    return request
 
 
 def dataset_code(wildcards):

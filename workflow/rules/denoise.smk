@@ -2,7 +2,6 @@ import re
 
 from frequencyct.study.plan import LABELLED_SET, TRAINING_SET
 
-USE_GPU = int(bool(GPUS) or STUDY.resources.device == "cuda")
 LEARNED = [re.escape(name) for name, v in PLAN.variants.items() if v.method.learned()]
 
 

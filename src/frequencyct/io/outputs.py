@@ -15,11 +15,12 @@ from frequencyct.io.hdf5 import new_hdf5
 from frequencyct.io.images import itk
 from frequencyct.io.images.dicom import DicomVolume
 from frequencyct.io.images.dicom_out import write_dicom
-from frequencyct.io.images.grids import GridVolume, as_stored, scratch_stack
+from frequencyct.io.images.grids import GridVolume
 from frequencyct.io.images.nifti import SUFFIXES as NIFTI
 from frequencyct.io.images.nifti import NiftiVolume
 from frequencyct.io.images.tiff import TiffVolume
 from frequencyct.io.images.volume import Volume
+from frequencyct.io.scratch import RowStore
 from frequencyct.io.stored import TIFF
 from frequencyct.physics.geometry import Array
 from frequencyct.scan import InputError
@@ -39,7 +40,10 @@ _NIFTI_GEOMETRY = (
 class Layout(NamedTuple):
     """What is known of the images before the first is made."""
 
-    shape: tuple[int, int, int]
+    shape: tuple[int, int]
+    """The shape of one slice."""
+    slices: range
+    """The slices of the input that are written, from each of its phases."""
     pixel_mm: float
     unit: str
     provenance: str
@@ -47,9 +51,28 @@ class Layout(NamedTuple):
     """The input, if it was a volume of images."""
 
     @property
+    def indices(self) -> list[int]:
+        """The input's index for each image, counting on through its phases."""
+        starts = (
+            range(0, len(self.volume), len(self.volume) // self.volume.phases)
+            if self.volume
+            else [0]
+        )
+        return [start + index for start in starts for index in self.slices]
+
+    @property
     def stored_shape(self) -> tuple[int, ...]:
-        """The shape of the output's array, which is that of an input volume's."""
-        return self.volume.stored_shape if self.volume else self.shape
+        """The shape of the output's array, whose axes are those of an input volume's."""
+        shape, phases = list(self.shape), self.volume.phases if self.volume else 1
+        shape.insert(self.volume.slice_axis if self.volume else 0, len(self.slices))
+        return (phases, *shape) if phases > 1 else tuple(shape)
+
+    @property
+    def shift(self) -> np.ndarray:
+        """The matrix from the output's voxels to the input's."""
+        matrix = np.eye(4)
+        matrix[2 - self.volume.slice_axis if self.volume else 2, 3] = self.slices.start
+        return matrix
 
     @property
     def has_spacing(self) -> bool:
@@ -57,7 +80,8 @@ class Layout(NamedTuple):
 
     def affine(self) -> np.ndarray:
         step = self.pixel_mm
-        return self.volume.affine() if self.volume else np.diag([-step, -step, step, 1])
+        whole = self.volume.affine() if self.volume else np.diag([-step, -step, step, 1])
+        return whole @ self.shift
 
     def spacing_mm(self) -> tuple[float, float]:
         """Return the distances between the stored array's rows, and between its columns."""
@@ -77,10 +101,13 @@ def writer(path: Path, layout: Layout) -> Writer:
         return write
 
     def turning(target: Path, images: Iterable[Array]) -> None:
-        slices = scratch_stack(path, layout.shape, target.parent)
-        for index, image in enumerate(images):
-            slices[index] = image
-        write(target, (plane for phase in as_stored(slices, volume) for plane in phase))
+        count, (rows, columns) = len(layout.slices), layout.shape
+        store = RowStore.of(images, (volume.phases * count, rows, columns))
+        planes = (
+            store.read(row, range(phase * count, (phase + 1) * count))
+            for phase, row in np.ndindex(volume.phases, rows)
+        )
+        write(target, (plane if volume.slice_axis == 1 else plane.T for plane in planes))
 
     return turning
 
@@ -89,7 +116,7 @@ def _plane_writer(path: Path, layout: Layout) -> Writer:
     """Return a writer that takes the planes of the stored array, which usually are the slices."""
     name, volume = path.name.lower(), layout.volume
     if name.endswith(itk.WRITTEN):
-        itk.check_memory(path, math.prod(layout.shape))
+        itk.check_memory(path, math.prod(layout.stored_shape))
         rest = layout.stored_shape, layout.affine(), volume, layout.provenance
         return lambda target, images: itk.write_itk(target, images, *rest)
     if name.endswith(HDF5):
@@ -115,9 +142,11 @@ def _plane_writer(path: Path, layout: Layout) -> Writer:
         return lambda target, images: _write_tiff_folder(target, images, layout)
     if not isinstance(volume, DicomVolume):
         raise InputError(f"{path}: DICOM output needs DICOM input; use .h5, .nii.gz or .tif")
-    if single and len(volume) > 1:
-        raise InputError(f"{path}: {len(volume)} slices need a folder, not one .dcm file")
-    return lambda target, images: write_dicom(target, images, volume, layout.provenance)
+    if single and len(layout.indices) > 1:
+        raise InputError(f"{path}: {len(layout.indices)} slices need a folder, not one .dcm file")
+    return lambda target, images: write_dicom(
+        target, zip(layout.indices, images, strict=True), volume, layout.provenance
+    )
 
 
 def _write_hdf5(path: Path, images: Iterable[Array], layout: Layout) -> None:
@@ -134,8 +163,8 @@ def _write_hdf5(path: Path, images: Iterable[Array], layout: Layout) -> None:
 
 def _write_tiff_folder(folder: Path, images: Iterable[Array], layout: Layout) -> None:
     folder.mkdir()
-    for number, image in enumerate(images, 1):
-        _write_tiff(folder / f"{number:05}.tif", [image], layout, image.shape)
+    for index, image in zip(layout.indices, images, strict=True):
+        _write_tiff(folder / f"{index + 1:05}.tif", [image], layout, image.shape)
 
 
 def _write_tiff(
@@ -176,6 +205,15 @@ def _sheared(affine: np.ndarray) -> bool:
     return bool((np.triu(np.abs(products), 1) > 1e-4 * np.outer(lengths, lengths)).any())
 
 
+def _move_origin(header: nibabel.Nifti1Header, shift: np.ndarray) -> None:
+    """Move both of a header's placements."""
+    if header["qform_code"]:
+        for key, place in zip("xyz", (header.get_qform() @ shift)[:3, 3], strict=True):
+            header[f"qoffset_{key}"] = place
+    if header["sform_code"]:
+        header.set_sform(header.get_sform() @ shift, int(header["sform_code"]))
+
+
 def _nifti_header(layout: Layout) -> nibabel.Nifti1Header:
     """Make a new header, because the text and extensions of the input's may name the patient."""
     volume = layout.volume
@@ -183,6 +221,9 @@ def _nifti_header(layout: Layout) -> nibabel.Nifti1Header:
         header = type(volume.image.header)()
         for key in _NIFTI_GEOMETRY:
             header[key] = volume.image.header[key]
+        header["dim"][3 - volume.slice_axis] = len(layout.slices)
+        if layout.slices.start:
+            _move_origin(header, layout.shift)
     else:
         header = nibabel.Nifti1Header()
         header.set_data_shape(layout.stored_shape[::-1])

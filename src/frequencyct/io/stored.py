@@ -20,8 +20,8 @@ TIFF = (".tif", ".tiff")
 class Stored(NamedTuple):
     shape: tuple[int, ...]
     read: Callable[[tuple[slice, ...]], np.ndarray]
-    paged: bool = False
-    """Whether the format reads everything at one index of the first axis together, as a page."""
+    chunk: tuple[int, ...] | None = None
+    """The shape of the parts that the format can only read whole, if it has such parts."""
 
 
 def held(array: np.ndarray) -> Stored:
@@ -70,7 +70,7 @@ def _paged(
     return Stored(
         shape,
         lambda at: np.stack([page[at[1:]].copy() for page in pages(range(shape[0])[at[0]])]),
-        True,
+        (1, *shape[1:]),
     )
 
 
@@ -87,10 +87,14 @@ def tiff_stack(path: Path) -> Stored:
             return held(series.asarray(maxworkers=cores()))
         if (file.shaped_metadata or file.is_imagej) and series.size > count * first.size:
             raise InputError(f"{path}: the TIFF file is truncated")
+        # The pages form a chain, which would be followed from its start for each of them.
+        offsets = [page.offset for page in file.pages]
 
     def pages(indices: range) -> Iterable[np.ndarray]:
         with tifffile.TiffFile(path) as stack:
-            yield from (stack.pages[index].asarray(maxworkers=cores()) for index in indices)
+            for index in indices:
+                stack.filehandle.seek(offsets[index])
+                yield tifffile.TiffPage(stack, index).asarray(maxworkers=cores())
 
     return _paged(path, (count, *first.shape), pages)
 

@@ -1,7 +1,8 @@
 """The interface that every denoising method implements."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar, Generic, Literal, TypeVar
 
@@ -57,6 +58,9 @@ class Method(ABC, Generic[S]):
     slices, which cover more of the scan's variety."""
     projects_result: ClassVar[bool] = False
     """Whether an image-domain method also offers its result's projection as a sinogram."""
+    restrains_itself: ClassVar[bool] = False
+    """Whether `apply` holds its change to what the noise can account for. If not, the runner does
+    so when the method uses a model that was fitted to another input."""
     published: ClassVar[Mapping[str, Any]] = {}
     """The authors' settings, where they differ from the `quick` budget."""
     search: ClassVar[Sequence[Mapping[str, Any]]] = ()
@@ -83,6 +87,13 @@ class Method(ABC, Generic[S]):
         Return line integrals (slice, view, channel) or attenuation (slice, row, column), according
         to `domain`.
         """
+
+    def prepare(self, scan: Scan) -> Callable[[State], Array]:
+        """Do the part of `apply` that needs no GPU, for one slice, and return the rest of it.
+
+        While a GPU is busy, other processes do this for the next slices.
+        """
+        return partial(_applied, self, scan)
 
     def slices_at_once(self, geometry: Geometry) -> int:
         """Return the number of slices that `fit_each` should be given at once."""
@@ -125,3 +136,7 @@ class Method(ABC, Generic[S]):
         if scan.noise is None:
             raise InputError(f"{self.name} needs a noise model, and this scan is noise-free")
         return scan.noise
+
+
+def _applied(method: Method[Any], scan: Scan, state: State) -> Array:
+    return method.apply(state, scan)

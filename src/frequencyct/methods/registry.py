@@ -27,6 +27,11 @@ def _is_method(candidate: object) -> bool:
     return isinstance(candidate, type) and issubclass(candidate, Method)
 
 
+def all_names() -> list[str]:
+    """Return the names that a built-in method could have, without importing any."""
+    return list(_modules())
+
+
 def all_methods() -> dict[str, type[Method[Any]]]:
     """Return every method of the package, keyed by name."""
     return {name: method for name in _modules() if (method := _built_in(name))}

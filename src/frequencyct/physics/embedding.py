@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import fft, ndimage
 
+from frequencyct.physics.blurs import blurred, greatest, least
 from frequencyct.physics.geometry import Array, Geometry, Mask, covering_geometry
 from frequencyct.physics.projection.backends import projector
 from frequencyct.physics.units import AIR_HU
@@ -62,8 +63,12 @@ def _window(shape: tuple[int, ...]) -> tuple[slice, slice]:
 
 def from_border(mask: Mask) -> Mask:
     """Return the connected regions of a mask that reach the image's edge."""
-    labels, _ = ndimage.label(mask, np.ones((3, 3)))
-    return mask & np.isin(labels, np.r_[labels[0], labels[-1], labels[:, 0], labels[:, -1]])
+    if not mask.any():
+        return mask
+    labels, count = ndimage.label(mask, np.ones((3, 3)))
+    reaching = np.zeros(count + 1, bool)
+    reaching[np.r_[labels[0], labels[-1], labels[:, 0], labels[:, -1]]] = True
+    return mask & reaching[labels]
 
 
 def padding(hu: Array) -> Mask:
@@ -73,8 +78,8 @@ def padding(hu: Array) -> Mask:
 
 def blank(hu: Array) -> Mask:
     """Return a mask of one slice's unmeasured pixels: padding, and surroundings of constant air."""
-    constant = (ndimage.morphological_gradient(hu, 5) == 0) & (hu <= AIR_HU)
-    return padding(hu) | from_border(ndimage.maximum_filter(constant, 5))
+    constant = (greatest(hu, 5, 5) == least(hu, 5, 5)) & (hu <= AIR_HU)
+    return padding(hu) | from_border(greatest(constant, 5, 5))
 
 
 def mark_padding(hu: Array, declared: Mask) -> Array:
@@ -121,10 +126,10 @@ def mend_edges(original: Array, denoised: Array) -> Array:
     Projection, reconstruction and denoising all blur, which moves attenuation from the body
     into the air and the lungs. An offset would restore the mean too, but falsify every tissue.
     """
-    smooth = ndimage.gaussian_filter(np.where(padding(original), AIR_HU, denoised), 1)
-    strong = np.clip(ndimage.morphological_gradient(smooth, 3) / _STRONG_EDGE_HU - 1, 0, 1)
-    strong[blank(original) | ndimage.maximum_filter(padding(original), 9)] = 0
-    detail = strong * (smooth - ndimage.gaussian_filter(smooth, 1))
+    smooth = blurred(np.where(padding(original), AIR_HU, denoised), 1)
+    strong = np.clip((greatest(smooth, 3, 3) - least(smooth, 3, 3)) / _STRONG_EDGE_HU - 1, 0, 1)
+    strong[blank(original) | greatest(padding(original), 9, 9)] = 0
+    detail = strong * (smooth - blurred(smooth, 1))
     body = (original + denoised) / 2 > _BODY_HU
     if not body.any():
         return denoised

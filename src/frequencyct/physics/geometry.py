@@ -154,5 +154,5 @@ def ray_lines(geometry: Geometry) -> tuple[NDArray[np.float64], NDArray[np.float
 
 def inscribed_circle(pixels: int) -> NDArray[np.bool_]:
     """Return a mask of the pixels whose centres lie in the image's inscribed circle."""
-    offsets = np.arange(pixels) - (pixels - 1) / 2
-    return np.hypot(offsets[:, None], offsets) <= pixels / 2
+    squares = (np.arange(pixels) - (pixels - 1) / 2) ** 2
+    return squares <= (pixels / 2) ** 2 - squares[:, None]

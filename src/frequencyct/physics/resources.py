@@ -2,6 +2,7 @@
 
 import math
 import os
+import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -9,6 +10,7 @@ from functools import cache
 from pathlib import Path
 
 _MEMBERSHIP, _CGROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
+_THREAD = threading.local()
 
 
 def _cgroup_values(controller: str, *names: str) -> Iterator[list[int]]:
@@ -38,6 +40,8 @@ def _cgroup_cores() -> list[int]:
 
 def cores() -> int:
     """Return the least that the CPU affinity, a cgroup and the thread variables allow."""
+    if getattr(_THREAD, "has_one_core", False):
+        return 1
     allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     limits = [allowed or 1, *_cgroup_cores()]
     for variable in "OMP_NUM_THREADS", "NUMBA_NUM_THREADS":
@@ -53,6 +57,13 @@ def memory_bytes() -> int:
     return min([physical, *(limit for (limit,) in limits)])
 
 
+def thread_pool(threads: int) -> ThreadPoolExecutor:
+    """Return a pool in which each thread keeps its work to one core."""
+    return ThreadPoolExecutor(
+        threads, initializer=setattr, initargs=(_THREAD, "has_one_core", True)
+    )
+
+
 def in_parallel(kernel: Callable[[int, int], None], count: int) -> None:
     """Call `kernel(first, stop)` on an equal share of `range(count)` for each core.
 
@@ -63,5 +74,5 @@ def in_parallel(kernel: Callable[[int, int], None], count: int) -> None:
     if threads == 1:
         return kernel(0, count)
     ends = [count * share // threads for share in range(threads + 1)]
-    with ThreadPoolExecutor(threads) as pool:
+    with thread_pool(threads) as pool:
         list(pool.map(kernel, ends[:-1], ends[1:]))

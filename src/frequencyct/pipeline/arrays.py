@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from frequencyct.bars import showing
 from frequencyct.io.images.volume import HeldVolume
 from frequencyct.io.progress import FinishedSlice
 from frequencyct.methods.base import Budget
@@ -26,7 +27,8 @@ class Denoised(NamedTuple):
 
 def _in_memory(runner: Runner, source: Source, sinograms: bool) -> Denoised:
     finished: dict[int, FinishedSlice] = {}
-    runner.run(source, finished, sinograms=sinograms, show_progress=None)
+    with showing(None):
+        runner.run(source, finished, sinograms=sinograms)
     slices = [finished[index] for index in range(len(source))]
     rays = [one.sinogram for one in slices if one.sinogram is not None]
     return Denoised(np.stack([one.image for one in slices]), np.stack(rays) if rays else None)

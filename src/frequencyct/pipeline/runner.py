@@ -3,16 +3,16 @@
 import logging
 import math
 import time
-from collections.abc import Generator, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
-from tqdm import tqdm
 
+from frequencyct.bars import bar
 from frequencyct.io.progress import FinishedSlice, Progress
 from frequencyct.methods.base import Budget, Method, Settings, State
 from frequencyct.methods.registry import DEFAULT_METHOD, find_method
@@ -22,6 +22,7 @@ from frequencyct.physics.projection.backends import projector
 from frequencyct.pipeline.devices import choose_device, explaining_memory, peak_megabytes, threads
 from frequencyct.pipeline.fingerprint import code_digest, without_paths
 from frequencyct.pipeline.finishing import finish, mixed, weakened
+from frequencyct.pipeline.holding_back import held_back
 from frequencyct.pipeline.sampling import training_sample
 from frequencyct.pipeline.sources.base import LoadedSlice, Source
 from frequencyct.pipeline.workers import in_workers, worker_count
@@ -30,6 +31,15 @@ from frequencyct.scan import InputError, Scan, derive_seed
 log = logging.getLogger(__name__)
 
 _BUFFERS = ("running_mean", "running_var", "num_batches_tracked")
+
+
+class _Ready(NamedTuple):
+    """A slice on which the host has done its share of the work."""
+
+    scan: Scan
+    method: Method[Any]
+    apply: Callable[[State], Array]
+    seconds: float
 
 
 @dataclass(frozen=True)
@@ -42,6 +52,8 @@ class Runner:
     device: str = "cpu"
     strength: float = 1.0
     """The share of the method's change that is applied."""
+    foreign: bool = False
+    """Whether the state that it is given was fitted to another input."""
 
     @classmethod
     def named(
@@ -79,7 +91,6 @@ class Runner:
         indices: Sequence[int] | None = None,
         state: State | None = None,
         sinograms: bool = False,
-        show_progress: bool | None = False,
     ) -> None:
         """Denoise the slices that `finished` lacks, and add each to it as it is done.
 
@@ -90,7 +101,6 @@ class Runner:
             state: The result of an earlier fit that the slices share. By default, a method that
                 needs one is fitted to the source first.
             sinograms: Whether to keep each slice's denoised sinogram, if the method has one.
-            show_progress: Whether to draw a progress bar. None draws it on a terminal only.
         """
         wanted = range(len(source)) if indices is None else indices
         pending = [index for index in wanted if index not in finished]
@@ -102,17 +112,13 @@ class Runner:
             state = self.fit(
                 source, finished.checkpoint if isinstance(finished, Progress) else None
             )
-        hidden = None if show_progress is None else not show_progress
-        with (
-            tqdm(
-                desc=self.method.name, total=len(wanted), initial=done, unit="slice", disable=hidden
-            ) as bar,
-            closing(self._batches(source, pending, state, sinograms)) as batches,
-        ):
-            for batch in batches:
-                for index, result in batch.items():
-                    finished[index] = result._replace(image=source.output(result.image))
-                bar.update(len(batch))
+        source.expect(pending)
+        with self._working(), closing(self._batches(source, pending, state, sinograms)) as batches:
+            results = (item for batch in batches for item in batch.items())
+            for index, result in bar(
+                results, self.method.name, "slice", total=len(pending), done=done
+            ):
+                finished[index] = result._replace(image=source.output(result.image))
 
     def fit(self, source: Source, checkpoint: Path | None = None) -> State:
         """Fit the state that a source's slices share, to a sample of them."""
@@ -134,54 +140,76 @@ class Runner:
             {index: source.load(index) for index in pending[first : first + size]}
             for first in range(0, len(pending), size)
         )
-        work = partial(self._denoise_batch, state=state, sinograms=sinograms)
-        yield work(next(batches))  # This shows how much memory a worker will need.
-        # One small network keeps few threads busy, so on the CPU each core takes its own slices.
-        slow = self.device == "cpu" and self.method.role != "control"
-        yield from in_workers(work, batches, worker_count(len(pending)) if slow else 1)
+        options: dict[str, Any] = {"state": state, "sinograms": sinograms}
+        # The first batch shows how much memory a worker will need.
+        yield self._denoise(next(batches), **options)
+        workers = worker_count(len(pending))
+        if self.device != "cpu":  # The host's cores get the next slices ready for the device.
+            ahead = in_workers(partial(self._prepare, shared=state is not None), batches, workers)
+            with closing(ahead):
+                yield from (self._complete(batch, **options) for batch in ahead)
+        elif self.method.role == "control":  # These are over too soon to be worth a process.
+            yield from in_workers(partial(self._denoise, **options), batches, workers, threads=True)
+        else:  # One small network keeps few threads busy, so each core takes its own slices.
+            yield from in_workers(partial(self._denoise, **options), batches, workers)
 
-    def _denoise_batch(
+    def _denoise(
         self, batch: dict[int, LoadedSlice], state: State | None, sinograms: bool
     ) -> dict[int, FinishedSlice]:
+        return self._complete(self._prepare(batch, state is not None), state, sinograms)
+
+    def _prepare(self, batch: dict[int, LoadedSlice], shared: bool) -> dict[int, _Ready]:
         """A method that is fitted to each slice treats every one as it would a lone slice.
 
         That includes its seed, so a slice gives the same image wherever it lies in a stack.
         """
-        with self._working():
-            scans, results = [self._checked(loaded()) for loaded in batch.values()], {}
-            start, alone = time.perf_counter(), self._instance(0)
-            states = alone.fit_each(scans) if state is None else [state] * len(scans)
+        ready = {}
+        for index, loaded in batch.items():
+            scan, start = self._checked(loaded()), time.perf_counter()
+            method = self._instance(scan.numbers[0] if shared else 0)
+            ready[index] = _Ready(scan, method, method.prepare(scan), time.perf_counter() - start)
+        return ready
+
+    def _complete(
+        self, batch: dict[int, _Ready], state: State | None, sinograms: bool
+    ) -> dict[int, FinishedSlice]:
+        with explaining_memory(self.device):
+            start, scans, results = time.perf_counter(), [one.scan for one in batch.values()], {}
+            states = self._instance(0).fit_each(scans) if state is None else [state] * len(scans)
             fit_seconds = (time.perf_counter() - start) / len(scans)
-            for index, scan, own in zip(batch, scans, states, strict=True):
-                start, (number,) = time.perf_counter(), scan.numbers
-                method = alone if state is None else self._instance(number)
-                attenuation, sinogram = self._apply(method, own, scan, sinograms)
+            for (index, ready), own in zip(batch.items(), states, strict=True):
+                start, scan = time.perf_counter(), ready.scan
+                attenuation, sinogram = self._apply(ready, own, sinograms)
                 if sinogram is not None:
                     sinogram = mixed(scan.sinogram[0], sinogram, self.strength)
                 results[index] = FinishedSlice(
-                    number=number,
+                    number=scan.numbers[0],
                     image=weakened(scan, finish(scan, attenuation), self.strength, self.device),
                     sinogram=sinogram,
-                    seconds=fit_seconds + time.perf_counter() - start,
+                    seconds=ready.seconds + fit_seconds + time.perf_counter() - start,
                     parameters=_parameters(own),
                     peak_mb=peak_megabytes(),
                     repairs=Repairs.total(scan.repairs),
                 )
         return results
 
-    def _apply(
-        self, method: Method[Any], state: State, scan: Scan, sinograms: bool
-    ) -> tuple[Array, Array | None]:
+    def _apply(self, ready: _Ready, state: State, sinograms: bool) -> tuple[Array, Array | None]:
         """Return a one-slice scan's denoised attenuation and, if it is wanted, its sinogram."""
-        (result,) = method.apply(state, scan)
-        # No pixel attenuates more than the rays through it. NaN fails this test too.
-        length = scan.geometry.pixel_mm if method.domain == "image" else 1
-        if not np.abs(result).max() * length <= 3 * np.abs(scan.sinogram).max() + 1:
-            raise FloatingPointError(f"{method.name} diverged: its output is far outside the data")
-        physics = projector(scan.geometry, self.device)
-        if method.domain == "sinogram":
-            return physics.fbp(result), result if sinograms else None
-        return result, physics.forward(result) if sinograms and method.projects_result else None
+        scan, method, (result,) = ready.scan, ready.method, ready.apply(state)
+        _check_bounded(result, method, scan)
+        physics, in_rays = projector(scan.geometry, self.device), method.domain == "sinogram"
+        image = physics.fbp(result) if in_rays else result
+        if self.foreign and not method.restrains_itself:
+
+            def denoiser(nudged: Scan) -> Array:
+                (other,) = method.apply(state, nudged)
+                return physics.fbp(other) if in_rays else other
+
+            free, image = image, held_back(scan, image, denoiser, self.device)
+            result = result + physics.forward(image - free) if in_rays and sinograms else result
+        if not sinograms or not (in_rays or method.projects_result):
+            return image, None
+        return image, result if in_rays else physics.forward(image)
 
     def _checked(self, scan: Scan) -> Scan:
         """Give a method the noise that the data bear out. A plain filter has no use for it."""
@@ -194,6 +222,17 @@ class Runner:
     def _working(self) -> Iterator[None]:
         with threads(self.settings.wants_threads()), explaining_memory(self.device):
             yield
+
+
+def _check_bounded(result: Array, method: Method[Any], scan: Scan) -> None:
+    """No pixel attenuates more than the rays through it. NaN fails this test too."""
+    length = scan.geometry.pixel_mm if method.domain == "image" else 1
+    if scan.image is None or method.domain == "sinogram":
+        most = np.abs(scan.sinogram).max()
+    else:
+        most = np.abs(scan.image).sum(-1).max() * length
+    if not np.abs(result).max() * length <= 3 * most + 1:
+        raise FloatingPointError(f"{method.name} diverged: its output is far outside the data")
 
 
 def _parameters(state: State | None) -> int:

@@ -1,17 +1,17 @@
-"""Sharing slices among processes, one for each core."""
+"""Sharing slices among workers, one for each core."""
 
 import multiprocessing
 import os
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, as_completed, wait
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from joblib.externals.loky import ProcessPoolExecutor
 from tqdm import tqdm
 
-from frequencyct.physics.resources import cores, memory_bytes
+from frequencyct.physics.resources import cores, memory_bytes, thread_pool
 from frequencyct.pipeline.devices import peak_megabytes
 
 Task = TypeVar("Task")
@@ -42,17 +42,22 @@ def _start_worker(parent: int) -> None:
 
 
 def in_workers(
-    work: Callable[[Task], Outcome], tasks: Iterable[Task], workers: int
-) -> Iterator[Outcome]:
+    work: Callable[[Task], Outcome], tasks: Iterable[Task], workers: int, threads: bool = False
+) -> Generator[Outcome, None, None]:
     """Yield `work(task)` for every task, in the order in which they finish.
 
-    Only one task is taken ahead of need. A single worker is this process itself.
+    Only one task is taken ahead of need. A single worker is this process itself. Workers are
+    processes, unless `threads` says that the work is safe in threads and releases the GIL.
     """
     if workers == 1:
         yield from map(work, tasks)
         return
-    pool = ProcessPoolExecutor(
-        workers, initializer=_start_worker, initargs=(os.getpid(),), env=_ONE_THREAD
+    pool: Any = (
+        thread_pool(workers)
+        if threads
+        else ProcessPoolExecutor(
+            workers, initializer=_start_worker, initargs=(os.getpid(),), env=_ONE_THREAD
+        )
     )
     running: set[Future[Outcome]] = set()
     try:
@@ -67,4 +72,5 @@ def in_workers(
             "a worker process died, perhaps for lack of memory; set OMP_NUM_THREADS to use fewer"
         ) from None
     finally:
-        pool.shutdown(kill_workers=not all(future.done() for future in running))
+        unfinished = not all(future.done() for future in running)
+        pool.shutdown(**{"cancel_futures" if threads else "kill_workers": unfinished})

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import (
     AfterValidator,
@@ -19,6 +19,7 @@ from frequencyct.scan import InputError
 from frequencyct.study.datasets.base import NAME, Site, Strict
 from frequencyct.study.datasets.kinds import AnyDataset
 
+Config = TypeVar("Config", bound=Strict)
 Name = Annotated[str, Field(pattern=f"^{NAME}$")]
 Dose = Annotated[float, Field(gt=0, le=1)]
 Label = Annotated[str, Field(pattern=r"^\w[^\n\r]{0,59}$")]
@@ -264,9 +265,14 @@ class Study(Site):
 
 
 def load_study(config: Mapping[str, Any]) -> Study:
-    """Validate a config and return it as a `Study`. An error names every key that is wrong."""
+    """Validate a config and return it as a `Study`."""
+    return validated(Study, config)
+
+
+def validated(kind: type[Config], config: Mapping[str, Any]) -> Config:
+    """Return a config as an object of this class. An error names every key that is wrong."""
     try:
-        return Study.model_validate(config)
+        return kind.model_validate(config)
     except ValidationError as error:
         reasons = {"extra_forbidden": "unknown key"}
         problems = [

@@ -14,6 +14,8 @@ set-resources:
   preflight: *gpu
   cameraman: *gpu
   spectra: *gpu
+  batch_fit: *gpu
+  batch_apply: *gpu
 
 executor: slurm
 jobs: 100

@@ -42,8 +42,10 @@ _PRESENT_EVEN_IF_EMPTY = (
 _BYTE_ORDERED = ("OW", "OF", "OD", "OL", "OV", "UN")
 
 
-def write_dicom(path: Path, images: Iterable[Array], volume: DicomVolume, provenance: str) -> None:
-    """Write one uncompressed CT file per slice into the folder `path`.
+def write_dicom(
+    path: Path, images: Iterable[tuple[int, Array]], volume: DicomVolume, provenance: str
+) -> None:
+    """Write one uncompressed CT file per slice into the folder `path`, given each one's index.
 
     If `path` ends in .dcm, it names a single file to write instead.
     """
@@ -51,7 +53,7 @@ def write_dicom(path: Path, images: Iterable[Array], volume: DicomVolume, proven
     if not single:
         path.mkdir()
     series, now = uid.generate_uid(None), datetime.now()
-    for index, hu in enumerate(images):
+    for index, hu in images:
         frame = volume.frames[index]
         with dicom_errors(frame.member, "its header is too damaged to derive a DICOM file from"):
             dataset = _copy(volume.header(index), frame.place)

@@ -1,9 +1,6 @@
 """Volumes that are stored as one array with an affine, in which any axis may be the slices'."""
 
-import errno
 import math
-import shutil
-import tempfile
 from abc import abstractmethod
 from pathlib import Path
 
@@ -11,7 +8,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from frequencyct.io.images.volume import Volume
-from frequencyct.physics.geometry import Array
 
 _ROOMY = 32  # A plane with at least this many pixels a side shows its noise well.
 
@@ -27,22 +23,6 @@ def slice_axis(extents: tuple[int, ...], affine: NDArray[np.float64], placed: bo
     axis = int(np.argmax(np.abs(affine[2, :3]) / np.maximum(steps, 1e-30))) if placed else 2
     axis = square[0] if len(square) == 1 else axis
     return axis if min(np.delete(extents, axis)) >= min(_ROOMY, *extents[:2]) else 2
-
-
-def scratch_stack(name: Path, shape: tuple[int, ...], folder: Path | None = None) -> Array:
-    """Return an array of float32 in a temporary file, which has no name and goes with the array."""
-    size = 4 * math.prod(shape)
-    if size > shutil.disk_usage(folder := folder or Path(tempfile.gettempdir())).free:
-        raise OSError(
-            errno.ENOSPC, f"turning its slices needs {size:,} bytes in {folder}", str(name)
-        )
-    with tempfile.TemporaryFile(dir=folder) as file:
-        return np.memmap(file, np.float32, "w+", shape=shape)
-
-
-def as_stored(slices: Array, volume: Volume) -> Array:
-    """View a volume's slices (slice, row, column) in its stored order, with an axis of phases."""
-    return np.moveaxis(slices.reshape(volume.phases, -1, *volume.shape), 1, 1 + volume.slice_axis)
 
 
 class GridVolume(Volume):

@@ -93,16 +93,18 @@ def write_itk(
     """Write the planes of an array of this shape. No text of the input's header is copied."""
     itk, like = _library(), volume.image if isinstance(volume, ItkVolume) else None
     listed = len(shape) > 3 and (like is None or like.GetDimension() == 3)
-    whole = like.GetSize()[::-1] if like is not None else shape[-3:]
+    whole = (1, *shape)[-like.GetDimension() :] if like is not None else shape[-3:]
     array = np.empty((*whole, shape[0]) if listed else whole, np.float32)
     stored = (np.moveaxis(array, -1, 0) if listed else array).reshape(shape)
     for index, plane in zip(np.ndindex(shape[:-2]), planes, strict=True):
         stored[index] = plane
     image = itk.GetImageFromArray(array, isVector=listed)
+    placed = _TO_RAS @ affine
     if like is not None:
-        image.CopyInformation(like)
+        image.SetSpacing(like.GetSpacing())
+        image.SetDirection(like.GetDirection())
+        image.SetOrigin([*placed[: min(len(whole), 3), 3].tolist(), *like.GetOrigin()[3:]])
     else:
-        placed = _TO_RAS @ affine
         steps = np.linalg.norm(placed[:3, :3], axis=0)
         image.SetSpacing(steps.tolist())
         image.SetDirection((placed[:3, :3] / steps).ravel().tolist())

@@ -57,13 +57,6 @@ class Volume(ABC):
     def __len__(self) -> int:
         return self._slices
 
-    @property
-    def stored_shape(self) -> tuple[int, ...]:
-        """The shape of the array as the file stores it, with any phases first."""
-        shape = list(self.shape)
-        shape.insert(self.slice_axis, len(self) // self.phases)
-        return (self.phases, *shape) if self.phases > 1 else tuple(shape)
-
     def read(self, indices: Sequence[int]) -> Array:
         """Read slices, and return them in the file's own unit as an array (slice, row, column).
 

@@ -69,8 +69,8 @@ def arrange(path: Path, stored: Stored, axes: Sequence[str]) -> Frames:
         part = stored.read(tuple(wanted[axis] for axis in names))
         return part.reshape((*part.shape, 1, 1)[:3]).transpose(places)
 
-    block = rows if stored.paged and names[0] != "row" else 1
-    return Frames(path, (views, rows, channels), load, block)
+    chunk = dict(zip(names, stored.chunk or (), strict=False))
+    return Frames(path, (views, rows, channels), load, chunk.get("row", 1), chunk.get("view", 1))
 
 
 def _open(path: Path, variable: str | None) -> Stored:
@@ -119,8 +119,10 @@ def _hdf5(path: Path, variable: str | None) -> Stored:
             node = file[_choose(path, arrays, None)]
         read = hdf5_reader(node)
         if "MATLAB_class" in node.attrs:  # MATLAB stores its axes in reverse.
-            return Stored(node.shape[::-1], lambda at: read(at[::-1]).T)
-        return Stored(node.shape, read, paged=bool(node.chunks))
+            return Stored(
+                node.shape[::-1], lambda at: read(at[::-1]).T, node.chunks and node.chunks[::-1]
+            )
+        return Stored(node.shape, read, node.chunks)
 
 
 def _choose(path: Path, names: Iterable[str], wanted: str | None) -> str:

@@ -1,18 +1,22 @@
 """Measured projections, whatever their format, read a detector row at a time."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import groupby
 from pathlib import Path
 
 import numpy as np
 
+from frequencyct.bars import bar
 from frequencyct.io.errors import format_errors
 from frequencyct.io.limits import MAX_CHANNELS, MAX_SLICES, MAX_VIEWS, check_size
 from frequencyct.io.projections.geometry_file import Setup
+from frequencyct.io.scratch import BUFFER_BYTES, RowStore
 from frequencyct.physics.geometry import Array
 from frequencyct.scan import InputError
 
-_BLOCK_BYTES = 2**28
+_PARTIAL_PASSES = 4
+"""After this many passes for chosen rows, the next takes all. So the time stays linear."""
 
 
 @dataclass
@@ -25,7 +29,10 @@ class Frames:
     """A function that reads some of the frames, and a range of the detector rows of each."""
     block: int = 1
     """The number of rows that can be read together at no more cost than a single row."""
-    _held: dict[int, np.ndarray] = field(default_factory=dict, repr=False)
+    depth: int = 1
+    """The same for frames."""
+    _stored: dict[int, tuple[RowStore, int]] = field(default_factory=dict, repr=False)
+    _passes: int = 0
 
     def __post_init__(self) -> None:
         frames, rows, channels = self.shape
@@ -34,20 +41,50 @@ class Frames:
         check_size(self.path, "channels", channels, MAX_CHANNELS)
         if 0 in self.shape:
             raise InputError(f"{self.path}: its array is empty")
-        self.block = max(min(self.block, _BLOCK_BYTES // (4 * frames * channels)), 1)
 
     def row(self, index: int) -> Array:
         """Return one detector row of every frame, as an array (frame, channel)."""
-        first = index - index % self.block
-        if first not in self._held:
-            self._held.clear()
-            self._held[first] = self._read(slice(None), slice(first, first + self.block))
-        return np.array(self._held[first][:, index - first], np.float32, order="C")
+        if self.block == 1:
+            return np.array(self._read(slice(None), slice(index, index + 1))[:, 0], "f", order="C")
+        if index not in self._stored:
+            self.expect(range(self.shape[1]))
+        store, place = self._stored[index]
+        return store.read(place).astype(np.float32)
 
-    def few(self, count: int, rows: slice) -> Array:
-        """Return some rows of at most `count` frames, which are spread over all of them."""
+    def expect(self, rows: Iterable[int]) -> None:
+        """Copy these rows to a scratch file in one pass, if the format cannot read a row alone."""
+        (count, height, channels), wanted = self.shape, sorted({*rows} - self._stored.keys())
+        if self.block == 1 or not wanted:
+            return
+        if self._passes >= _PARTIAL_PASSES:
+            wanted = sorted({*range(height)} - self._stored.keys())
+        first, self._passes = self._read(slice(1), slice(1)).dtype, self._passes + 1
+        kind = first if first.itemsize < 4 else np.dtype(np.float32)
+        store = RowStore((count, len(wanted), channels), kind)
+        places = {row: place for place, row in enumerate(wanted)}
+        for _, together in groupby(wanted, lambda row: row // self.block):
+            top, *_ = chosen = list(together)
+            span = slice(top, chosen[-1] + 1)
+            size = self.depth * (span.stop - top) * channels * first.itemsize
+            step = self.depth * max(BUFFER_BYTES // size, 1)
+            for start in bar(range(0, count, step), "read", "block", delay=3):
+                values = self._read(slice(start, start + step), span)
+                if kind.itemsize < 4 and not np.can_cast(values.dtype, kind):
+                    raise InputError(f"{self.path}: its frames differ in their type of number")
+                for row in chosen:
+                    store.write(places[row], start, values[:, row - top])
+        self._stored |= {row: (store, place) for row, place in places.items()}
+
+    def few(self, count: int) -> "Frames":
+        """Return at most `count` of the frames, which are spread over all of them."""
         step = -(-self.shape[0] // count)
-        return self._read(slice(step // 2, None, step), rows).astype(np.float32)
+        chosen = range(step // 2, self.shape[0], step)
+
+        def load(frames: slice, rows: slice) -> np.ndarray:
+            some = chosen[frames]
+            return self.load(slice(some.start, some.stop, some.step), rows)
+
+        return Frames(self.path, (len(chosen), *self.shape[1:]), load, max(self.block, 256))
 
     def _read(self, frames: slice, rows: slice) -> np.ndarray:
         with format_errors(self.path, "projections"):
@@ -65,7 +102,7 @@ class Frames:
             stored = self.load(frames, slice(height - stop, height - first) if up_down else rows)
             return stored[:, :: -1 if up_down else 1, :: -1 if left_right else 1]
 
-        return Frames(self.path, self.shape, load, self.block)
+        return Frames(self.path, self.shape, load, self.block, self.depth)
 
     @staticmethod
     def join(parts: "Sequence[Frames]") -> "Frames":
@@ -90,3 +127,8 @@ class Projections:
     dark: Frames | None = None
     files: tuple[Path, ...] = ()
     """The other files that are read, such as flats."""
+
+    def expect(self, rows: Sequence[int]) -> None:
+        """Get ready to read these detector rows."""
+        for stack in filter(None, (self.data, self.flat, self.dark)):
+            stack.expect(rows)

@@ -69,7 +69,8 @@ def frames_of(path: Path, node: h5py.Dataset, chosen: NDArray[np.intp] | None = 
         return read((rows, which)).transpose(axes) if axes[0] else read((which, rows))
 
     block = node.chunks[axes[1]] if node.chunks else height if node.is_virtual else 1
-    return Frames(path, (count if chosen is None else len(chosen), height, width), load, block)
+    shape = count if chosen is None else len(chosen), height, width
+    return Frames(path, shape, load, block, node.chunks[axes[0]] if node.chunks else 1)
 
 
 def parallel_setup(path: Path, given: Setup, own: dict[str, Any]) -> Setup:

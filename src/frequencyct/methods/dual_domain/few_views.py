@@ -1,12 +1,13 @@
 """Reconstructing a scan with too few views without the streaks that FBP gives it."""
 
 from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
-from scipy.interpolate import CubicSpline
-from scipy.ndimage import gaussian_filter
 
-from frequencyct.physics.geometry import Array, Geometry
+from frequencyct.physics.blurs import blurred
+from frequencyct.physics.geometry import Geometry
+from frequencyct.physics.placement import Placed, to_device
 from frequencyct.physics.projection.backends import projector
 
 _WIDEST_GAP, _FILLED_GAP = 3.0, 2.5  # Between views at the image's rim, in pixels or channels.
@@ -27,22 +28,25 @@ class FilledViews:
         gap = np.deg2rad(abs(step)) * rim
         self.factor = 1
         if gap > _WIDEST_GAP and np.isclose(steps, step, rtol=0.05).mean() > 0.9:
+            from scipy.interpolate import CubicSpline
+
             self.factor = min(int(np.ceil(gap / _FILLED_GAP)), _MOST_FACTOR)
             steps, parts = np.append(steps, step)[:, None], np.arange(self.factor) / self.factor
             wanted = (parts == 0) | (np.abs(steps) < 2.5 * abs(step))
-            self._places = np.add.outer(range(geometry.views), parts)[wanted]
+            places = np.add.outer(range(geometry.views), parts)[wanted]
+            closed = np.eye(geometry.views)[
+                [*range(geometry.views), 0 if geometry.full_turn else -1]
+            ]
+            weights = CubicSpline(np.arange(len(closed)), closed)(places)
+            weights[np.abs(weights) < 1e-9] = 0  # Subnormal numbers would be very slow.
+            self._spline = to_device(weights.astype(np.float32), device)
             angles = (np.array(geometry.angles_deg)[:, None] + parts * steps)[wanted]
             self._filled = projector(replace(geometry, angles_deg=tuple(angles.flat)), device)
 
-    def fbp(self, sinograms: Array) -> Array:
-        if self.factor == 1:
-            return self._plain.fbp(sinograms)
-        geometry = self._plain.geometry
-        closed = sinograms.take([*range(geometry.views), 0 if geometry.full_turn else -1], -2)
-        spline = CubicSpline(np.arange(geometry.views + 1), closed, axis=-2)
-        return self._filled.fbp(spline(self._places))
+    def fbp(self, sinograms: Placed) -> Placed:
+        return self._filled.fbp(sinograms if self.factor == 1 else self._spline @ sinograms)
 
-    def with_lost_detail(self, estimate: Array, sinogram: Array) -> Array:
+    def with_lost_detail(self, estimate: Placed, sinogram: Placed) -> Placed:
         """Give back the detail that interpolation blurred, where the estimate itself has detail.
 
         Plain FBP differs from the filled one by that detail and by its streaks. At most half of
@@ -50,7 +54,10 @@ class FilledViews:
         """
         if self.factor == 1:
             return estimate
-        lost = gaussian_filter(self._plain.fbp(sinogram) - self.fbp(sinogram), 0.7)
-        own = estimate - gaussian_filter(estimate, 1.2)
-        share = gaussian_filter(own**2, 4) / (gaussian_filter(lost**2, 4) + np.float32(1e-30))
-        return estimate + np.minimum(share, 0.5) * lost
+        lost = blurred(self._plain.fbp(sinogram) - self.fbp(sinogram), 0.7)
+        own = estimate - blurred(estimate, 1.2)
+        share = blurred(own**2, 4) / (blurred(lost**2, 4) + 1e-30)
+        return estimate + share.clip(max=0.5) * lost
+
+
+filled_views = lru_cache(maxsize=1)(FilledViews)

@@ -1,5 +1,9 @@
 """The network that fuses a slice's layers into one image."""
 
+from collections.abc import Iterator
+from functools import reduce
+from itertools import pairwise
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
@@ -8,6 +12,8 @@ USUAL_NOISE = 0.05
 """A typical standard deviation of the noise, as a fraction of water's attenuation: 50 HU."""
 _EDGE, _LINEAR_RANGE = 6.0, 30.0  # In standard deviations of the noise.
 _DENSEST = 2.5  # In units of water.
+_LEVEL = 5  # The side of the box over which the local level is taken.
+_TILE = {True: 256, False: 2048}  # On the CPU a tile should fit the cache, and on a GPU its memory.
 
 
 def sharpest(layers: Tensor) -> Tensor:
@@ -18,6 +24,23 @@ def sharpest(layers: Tensor) -> Tensor:
 def smoothest(layers: Tensor) -> Tensor:
     """Select the last layer of (batch, layer, row, column)."""
     return layers[:, -1:]
+
+
+def _level(images: Tensor) -> Tensor:
+    """Average over a box. On the CPU, this is several times as fast as torch's pooling."""
+    images = F.pad(images, [_LEVEL // 2] * 4, "replicate")
+    for axis in -2, -1:
+        length = images.shape[axis] - _LEVEL + 1
+        images = reduce(torch.add, (images.narrow(axis, first, length) for first in range(_LEVEL)))
+    return images / _LEVEL**2
+
+
+def _stretches(length: int, most: int, margin: int) -> Iterator[tuple[slice, slice]]:
+    """Cut an axis into equal parts. Yield each with its margins, and its place within those."""
+    count = -(-length // most)
+    for first, stop in pairwise(length * part // count for part in range(count + 1)):
+        start = max(first - margin, 0)
+        yield slice(start, stop + margin), slice(first - start, stop - start)
 
 
 class Fusion(nn.Module):
@@ -44,10 +67,10 @@ class Fusion(nn.Module):
             nn.init.zeros_(parameter)
 
     def forward(self, images: Tensor, deviations: Tensor) -> Tensor:
-        level = F.avg_pool2d(smoothest(images), 5, 1, 2, count_include_pad=False)
+        level = _level(smoothest(images))
         details = (images - torch.cat([images[:, 1:], level], 1)) / deviations
         seen = [
-            _LINEAR_RANGE * torch.asinh(details / _LINEAR_RANGE),
+            details / (1 + (details / _LINEAR_RANGE).square()).sqrt().sqrt(),
             2 * (level.clamp(-_DENSEST, _DENSEST) - 1),
             (deviations / USUAL_NOISE).log(),
         ]
@@ -57,3 +80,18 @@ class Fusion(nn.Module):
         finest = sharpest(images) - smoothest(images)
         guess = sharpest(images) - finest / (1 + (finest / (_EDGE * sharpest(deviations))) ** 4)
         return guess + smoothest(deviations) * self.last(h)
+
+    def in_tiles(self, images: Tensor, deviations: Tensor) -> Tensor:
+        """Give the result of `forward` for a slice of any size, in little memory."""
+        margin = _LEVEL // 2 + 2 * len(self.blocks) + 2
+        rows, columns = (
+            list(_stretches(side, _TILE[images.is_cpu], margin)) for side in images.shape[-2:]
+        )
+        strips = [
+            [
+                self(images[..., y, x], deviations[..., y, x])[..., down, across]
+                for x, across in columns
+            ]
+            for y, down in rows
+        ]
+        return torch.cat([torch.cat(strip, -1) for strip in strips], -2)

@@ -8,7 +8,7 @@ from frequencyct.methods.shared.training import Training
 
 
 class DualDomainSettings(Training):
-    steps: NonNegativeInt = 800
+    steps: NonNegativeInt = 450
     """The steps for one slice. A fit that n slices share takes the cube root of n times as many."""
     batch: PositiveInt = 12
     learning_rate: PositiveFloat = 4e-3
@@ -19,9 +19,9 @@ class DualDomainSettings(Training):
     variance. The first layer is the target of training."""
     alpha: PositiveFloat = 0.5
     """The noise that is added to a training input, as a fraction of the input's own noise."""
-    orientations: Annotated[int, Field(ge=1, le=8)] = 8
-    """How many turns and mirror images the network is trained on, and averaged over."""
-    iterations: NonNegativeInt = 8
+    orientations: Annotated[int, Field(ge=1, le=8)] = 4
+    """How many turns, and then mirror images, the network is trained on and averaged over."""
+    iterations: NonNegativeInt = 4
     """The conjugate-gradient iterations that move the result back towards the measured rays."""
     error: PositiveFloat = 0.2
     """The error that those iterations assume of the network, as a fraction of the noise."""

@@ -12,8 +12,8 @@ import torch
 from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 from torch import Tensor, nn
 from torch.optim.adam import adam
-from tqdm import trange
 
+from frequencyct.bars import bar
 from frequencyct.methods.base import Settings, State
 
 WHOLE = 100_000
@@ -22,6 +22,8 @@ ADAM_BETAS = (0.9, 0.999)
 """Adam's own defaults, which most authors keep."""
 CHECKPOINT_SECONDS = 60.0
 _BLOCK = 50
+_MOMENTUM, _MUON_RATE = 0.9, 7.0  # The rate is a multiple of Adam's.
+_NEWTON_SCHULZ = (3.4445, -4.7750, 2.0315)
 _LARGE_STEP_PIXELS = 2**16
 
 
@@ -68,16 +70,19 @@ def train(
     losses: Callable[[int], Iterable[Tensor]],
     settings: Training,
     checkpoint: Path | None = None,
+    hidden: Sequence[Tensor] = (),
 ) -> State:
     """Minimise the sum of `losses(step)`, which draws its own batches from torch's generator.
 
     Each term is differentiated before the next is asked for, so a large batch can go in parts.
     Nothing in a step waits for the device. With a `checkpoint`, a fit that was interrupted goes
-    on from there, to the same result.
+    on from there, to the same result. The `hidden` weights, which have one shape, are fitted by
+    Muon, and all others by Adam.
     """
-    parameters: list[Tensor] = list(network.parameters())
+    plain = [p for p in network.parameters() if not any(p is weight for weight in hidden)]
+    parameters: list[Tensor] = [*plain, *hidden]
     moments = [[torch.zeros_like(p) for p in parameters] for _ in range(2)]
-    counts = [torch.zeros((), device=p.device) for p in parameters]
+    counts = [torch.zeros((), device=p.device) for p in plain]
     everything = [*network.state_dict().values(), *moments[0], *moments[1], *counts]
     seed, first = int(torch.randint(2**62, ())), 0
     if checkpoint and checkpoint.exists():
@@ -86,7 +91,7 @@ def train(
             tensor.copy_(value)
     network.train()
     last_saved = time.monotonic()
-    for step in trange(first, settings.steps, desc="fit", leave=False, delay=2, disable=None):
+    for step in bar(range(first, settings.steps), "fit", "step", done=first, delay=1):
         if step % _BLOCK == 0:
             torch.manual_seed(seed + step)  # A checkpoint then needs no generator state.
             if checkpoint and time.monotonic() - last_saved >= CHECKPOINT_SECONDS:
@@ -99,12 +104,18 @@ def train(
             for total, part in zip(gradients, torch.autograd.grad(loss, parameters), strict=True):
                 total += part
         # The optimiser classes would import torch's compiler, which takes longer than some fits.
+        rate, split = (
+            settings.learning_rate * rate_factor(settings, step / settings.steps),
+            len(plain),
+        )
         with torch.no_grad():
+            if hidden:
+                _muon(hidden, gradients[split:], moments[0][split:], rate)
             adam(
-                parameters,
-                gradients,
-                moments[0],
-                moments[1],
+                list(plain),
+                gradients[:split],
+                moments[0][:split],
+                moments[1][:split],
                 [],
                 counts,
                 fused=True,
@@ -112,13 +123,32 @@ def train(
                 amsgrad=False,
                 beta1=settings.betas[0],
                 beta2=settings.betas[1],
-                lr=settings.learning_rate * rate_factor(settings, step / settings.steps),
+                lr=rate,
                 weight_decay=settings.weight_decay,
                 eps=1e-8,
                 maximize=False,
             )
     _require_finite(parameters)
     return network.eval().state_dict()
+
+
+def _muon(
+    weights: Sequence[Tensor], gradients: list[Tensor], momenta: list[Tensor], rate: float
+) -> None:
+    """Take a step along each layer's momentum, with all of its singular values made about equal.
+
+    See Jordan et al., "Muon: an optimizer for hidden layers in neural networks", 2024. Torch's own
+    takes no convolutions.
+    """
+    for momentum, gradient in zip(momenta, gradients, strict=True):
+        momentum.lerp_(gradient, 1 - _MOMENTUM)
+    x = torch.stack(gradients).lerp(torch.stack(momenta), _MOMENTUM).flatten(2)
+    x, (a, b, c) = x / (x.norm(dim=(1, 2), keepdim=True) + 1e-30), _NEWTON_SCHULZ
+    for _ in range(5):
+        gram = x @ x.mT
+        x = a * x + (b * gram + c * gram @ gram) @ x
+    for weight, change in zip(weights, x, strict=True):
+        weight.sub_(change.view(weight.shape), alpha=rate * _MUON_RATE)
 
 
 def _save(checkpoint: Path, step: int, tensors: Sequence[Tensor]) -> None:

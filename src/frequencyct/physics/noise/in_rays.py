@@ -10,10 +10,9 @@ and scatter). Cells in which the object shows are given little weight.
 """
 
 import numpy as np
-from scipy.interpolate import BSpline
 from scipy.linalg import block_diag
-from scipy.ndimage import uniform_filter
 
+from frequencyct.physics.blurs import averaged
 from frequencyct.physics.geometry import Array
 from frequencyct.physics.noise.model import NOISELESS_PHOTONS, NoiseModel
 from frequencyct.physics.noise.ray_power import BANDS, Cells, Values, cells_of
@@ -55,6 +54,8 @@ def noise_of_sinogram(sinogram: Array, hint: NoiseModel | None = None) -> NoiseM
 
 
 def _splines(where: Values, length: int, count: int) -> Values:
+    from scipy.interpolate import BSpline  # This takes half a second, and images never need it.
+
     knots = (np.arange(count + 4) - 3) * length / (count - 3) - 0.5
     return BSpline.design_matrix(where, knots, 3).toarray()
 
@@ -145,7 +146,7 @@ class _Law:
             )
         )
         known = self.cells.line_integral
-        thickness = uniform_filter(sinogram, 5).clip(known.min(), known.max()) - self.middle
+        thickness = averaged(sinogram, 5, 5).clip(known.min(), known.max()) - self.middle
         # No filter dims the middle of a beam. A dip there is a textured object's doing.
         profile = by_channel + max(slope, 0) * thickness.mean(0)
         rising, falling = (np.maximum.accumulate(profile[::way])[::way] for way in (1, -1))

@@ -7,9 +7,10 @@ from typing import Any, ClassVar, Literal, Self, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import fft
-from scipy.ndimage import gaussian_filter
 
+from frequencyct.physics.blurs import blurred
 from frequencyct.physics.geometry import Array
+from frequencyct.physics.on_demand import on_demand, pending
 from frequencyct.physics.projection.base import Projector
 
 FULL_DOSE_PHOTONS = 1e6
@@ -33,6 +34,7 @@ def _compact(values: ArrayLike) -> Parameter:
     return array if array.ndim else float(array)
 
 
+@on_demand("photons")
 @dataclass(frozen=True, eq=False)
 class NoiseModel:
     """The noise of some slices, which each have their own.
@@ -54,6 +56,8 @@ class NoiseModel:
     """Which of a slice's two forms was observed. The other one was computed from it."""
 
     def __post_init__(self) -> None:
+        if pending(self, "photons"):
+            return
         for name in PARAMETERS:
             object.__setattr__(self, name, _compact(getattr(self, name)))
         photons, electronic = np.asarray(self.photons), np.asarray(self.electronic_variance)
@@ -123,10 +127,10 @@ class NoiseModel:
         fine = float(np.mean(np.diff(np.diff(sinogram, 2, 0), 2, 1) ** 2, dtype=np.float64)) / 36
         if np.all(self.spectrum == 1):
             return fine
-        expected, frequency = gaussian_filter(sinogram, 1.0), np.linspace(0, 0.5, 64)
+        expected, frequency = blurred(sinogram, 1.0), np.linspace(0, 0.5, 64)
         passed = np.average(self.passed(frequency), weights=np.sin(np.pi * frequency) ** 4)
-        blurred = np.average(self._photon_share(expected), weights=self.variance(expected))
-        return fine / float(1 - blurred * (1 - passed))
+        photons = np.average(self._photon_share(expected), weights=self.variance(expected))
+        return fine / float(1 - photons * (1 - passed))
 
     def draw_around(self, line_integrals: Array, count: int, rng: np.random.Generator) -> Array:
         """Draw noise (draw, view, channel) for one slice's expected line integrals."""
@@ -139,7 +143,7 @@ class NoiseModel:
 
     def draw_rays(self, sinogram: Array, count: int, rng: np.random.Generator) -> Array:
         """Draw fresh noise (draw, view, channel) like that in one slice's noisy sinogram."""
-        return self.draw_around(gaussian_filter(sinogram, 1.0), count, rng)
+        return self.draw_around(blurred(sinogram, 1.0), count, rng)
 
     def draw_images(
         self, sinogram: Array, physics: Projector, count: int, rng: np.random.Generator

@@ -11,8 +11,8 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 from scipy import ndimage
-from scipy.signal.windows import hann
 
+from frequencyct.physics.blurs import averaged, correlated
 from frequencyct.physics.geometry import Array
 
 BANDS = 8
@@ -68,10 +68,11 @@ def cells_of(sinogram: Array, photons: Values | float) -> Cells | None:
     if length < 2:
         return None
     width = min(_WINDOW, channels)
-    blocks, taper = (views - reach) // length, hann(width + 2)[1:-1].astype(np.float32)
+    blocks, taper = (views - reach) // length, np.hanning(width + 2)[1:-1].astype(np.float32)
     (basis, share), transmission = _bands(taper), np.exp(-sinogram)
-    expected = np.abs(ndimage.uniform_filter(transmission, (5, 3))[inner]) + np.float32(1e-20)
+    expected = averaged(transmission, 5, 3)[inner] + np.float32(1e-20)
     guess = np.broadcast_to(np.asarray(photons, np.float32), sinogram.shape)[inner]
+    scale = np.sqrt(guess / expected)
 
     def windows(rays: NDArray[np.generic]) -> NDArray[np.generic]:
         cut = sliding_window_view(rays[: blocks * length], width, 1)[:, :: width // 2]
@@ -85,8 +86,9 @@ def cells_of(sinogram: Array, photons: Values | float) -> Cells | None:
     def power(sums: int) -> Values:
         """Each difference that is replaced by a sum lets slower changes pass."""
         kernel = np.poly([1] * (reach - sums) + [-1] * sums)
-        change = ndimage.convolve1d(transmission, kernel / np.linalg.norm(kernel), 0)[inner]
-        parts = np.ascontiguousarray(windows(change * np.sqrt(guess / expected))) @ basis
+        weights = (kernel / np.linalg.norm(kernel)).astype(np.float32)
+        change = correlated(transmission, weights, np.ones(1, np.float32))[inner]
+        parts = np.ascontiguousarray(windows(change * scale)) @ basis
         return (np.square(parts).mean(1) @ share).reshape(-1, BANDS)
 
     view, channel = np.meshgrid(
@@ -95,7 +97,7 @@ def cells_of(sinogram: Array, photons: Values | float) -> Cells | None:
         indexing="ij",
     )
     fast, slower, slowest = power(0), power(reach // 4), power(reach - 2)
-    stuck = ndimage.convolve1d(sinogram, [1, -2, 1], 0)[inner] == 0
+    stuck = np.diff(sinogram, 2, 0)[reach // 2 - 1 : 1 - reach // 2] == 0
     kept = (mean(stuck) < 0.05) & (fast.min(1) > 0)
     grids = (x.reshape(blocks, -1, BANDS) for x in (fast, slower, slowest))
     trust = _trust(*grids).reshape(-1, BANDS)

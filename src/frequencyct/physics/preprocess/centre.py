@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 from scipy import ndimage, optimize
 
+from frequencyct.physics.blurs import averaged, bell, correlated
 from frequencyct.physics.geometry import Array, Geometry
 from frequencyct.physics.preprocess.coverage import span_deg
 from frequencyct.physics.projection.redundancy import goes_round, usual_step
@@ -13,6 +14,7 @@ from frequencyct.physics.projection.redundancy import goes_round, usual_step
 _CLEARLY_BETTER = 0.7  # A rival's mismatch, over that of the stated angles.
 _DISAGREEING = 0.1
 _UNPAIRED = 1e6  # The mismatch where no ray has an opposite.
+_END_VIEWS = 192
 
 
 def find_centre(sinogram: Array, geometry: Geometry) -> float:
@@ -44,8 +46,9 @@ def check_angles(sinogram: Array, geometry: Geometry, centre: float | None) -> N
 
 def opposite_rays_disagree(sinogram: Array, geometry: Geometry) -> bool:
     """Return whether a full turn's opposite rays differ by more than noise usually makes them."""
-    pairs = _OppositeRays(sinogram, geometry)
-    return goes_round(geometry) and pairs.mismatch(geometry.axis_channel, 360) > _DISAGREEING
+    if not goes_round(geometry):
+        return False
+    return _OppositeRays(sinogram, geometry).mismatch(geometry.axis_channel, 360) > _DISAGREEING
 
 
 def _centre_of_half_turn(sinogram: Array, geometry: Geometry) -> float:
@@ -53,7 +56,7 @@ def _centre_of_half_turn(sinogram: Array, geometry: Geometry) -> float:
 
     See Vo, Drakopoulos, Atwood and Reinhard, Optics Express 22, 19078 (2014).
     """
-    from algotom.prep.calculation import find_center_vo
+    from algotom.prep.calculation import find_center_vo, fine_search_cor
 
     turned = np.abs(np.unwrap(geometry.angles_deg, period=360) - geometry.angles_deg[0])
     # The method takes the views to be evenly spaced.
@@ -61,12 +64,31 @@ def _centre_of_half_turn(sinogram: Array, geometry: Geometry) -> float:
     nearest = np.interp(even, turned, range(len(turned))).round().astype(int)
     half, factor = sinogram[nearest], max(geometry.channels // 128, 1)
     # Searching the wide range at full size would take many seconds.
-    coarse = ndimage.uniform_filter1d(half, factor, axis=1)[:, factor // 2 :: factor]
+    fewer = np.linspace(0, len(half) - 1, len(half) // max(len(half) // 256, 1)).round().astype(int)
+    coarse = averaged(half, len(half) // 256 | 1, 1)[fewer]
+    coarse = ndimage.uniform_filter1d(coarse, factor, axis=1)[:, factor // 2 :: factor]
     middle, reach = coarse.shape[1] // 2, coarse.shape[1] // 4 + 2
     with warnings.catch_warnings(action="ignore"):  # check_coverage reports an end of the range.
         rough = find_center_vo(coarse, middle - reach, middle + reach, 0.5, 1, ncore=1)
         near = round(_confirmed(rough, coarse) * factor + (factor - 1) / 2)
-        return float(find_center_vo(half, near - 2 * factor, near + 2 * factor, radius=2, ncore=1))
+        ends = _both_ends(half)
+        ratio, limits = 0.5 * len(ends) / len(half), (near - 2 * factor, near + 2 * factor)
+        # Half a channel needs no interpolation, which takes most of the time.
+        close = find_center_vo(ends, *limits, 0.5, radius=2, ratio=ratio, ncore=1)
+        return float(fine_search_cor(ends, close, 0.25, 0.25, ratio, ncore=1))
+
+
+def _both_ends(half_turn: Array) -> Array:
+    """Fade a long half turn's first views into its last.
+
+    Only those lie at the seam between a half turn and its mirror image, which Vo's method looks at.
+    """
+    if len(half_turn) <= 2 * _END_VIEWS:
+        return half_turn
+    share = (
+        np.sin(np.pi / 2 * np.linspace(-0.5, 1.5, _END_VIEWS, dtype="f").clip(0, 1))[:, None] ** 2
+    )
+    return (1 - share) * half_turn[:_END_VIEWS] + share * half_turn[-_END_VIEWS:]
 
 
 def _confirmed(centre: float, half_turn: Array) -> float:
@@ -98,7 +120,7 @@ class _OppositeRays:
         steps = np.diff(angles, append=angles[0] + 360)
         # The blur keeps interpolation's own smoothing of noise from favouring any position.
         blur = np.clip(np.divide(sinogram.shape, (400, 300)), 1.5, None)
-        smooth = ndimage.gaussian_filter(sinogram[first], blur, mode=("wrap", "nearest"))
+        smooth = correlated(sinogram[first], bell(blur[0]), bell(blur[1]), ("wrap", "edge"))
         self.smooth, self.least = np.vstack([smooth, smooth[:1]]), 1e-5 * smooth.var() + 1e-30
         self.turn = np.append(angles, angles[0] + 360)
         _, gap = usual_step(np.deg2rad(steps))

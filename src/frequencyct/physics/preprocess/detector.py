@@ -81,6 +81,8 @@ def _beam_beside_the_object(signal: Array) -> Array:
 def _logarithm(transmission: Array, working: Mask) -> tuple[Array, Mask]:
     """Return the line integrals, and the rays that had to be interpolated to get them."""
     lit = transmission > 0
+    if lit.all():
+        return -np.log(np.maximum(transmission, np.float32(_LEAST_TRANSMISSION))), ~lit
     floor = max(transmission[lit].min(), _LEAST_TRANSMISSION)
     filled = _interpolate(transmission, ~lit)
     # Where the neighbours' noise reaches zero, a zero is a ray that no photon got through.

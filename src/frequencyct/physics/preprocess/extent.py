@@ -3,6 +3,7 @@
 import numpy as np
 from scipy import ndimage
 
+from frequencyct.physics.blurs import averaged
 from frequencyct.physics.geometry import Array, Geometry
 from frequencyct.physics.projection.redundancy import sees_further_on_one_side
 
@@ -30,7 +31,7 @@ def prominence(views: Array) -> Array:
 def holds_object(sinogram: Array) -> bool:
     """Return whether a slice's line integrals show anything, once a few views are averaged."""
     few = max(len(sinogram) // 60, 1)
-    views = ndimage.uniform_filter1d(sinogram, few, 0)[::few]
+    views = sinogram[: len(sinogram) // few * few].reshape(-1, few, sinogram.shape[1]).mean(1)
     # On a narrow detector, the object's own slopes look like noise from channel to channel.
     plain = max(_PLAIN_CONTRAST, _CLEAR_OF_NOISE * np.median(np.abs(np.diff(views, 2, 0))) / 2)
     return bool(
@@ -44,7 +45,7 @@ def overhang(sinogram: Array, geometry: Geometry) -> int:
     Each view that cuts the object gives a disc, from its level and its slope near the end.
     """
     g, width = geometry, max(geometry.channels // 12, 2)
-    smooth = ndimage.uniform_filter(sinogram, (max(g.views // 40, 1), 3), mode="nearest")
+    smooth = averaged(sinogram, g.views // 40 | 1, 3)
     least = max(_CUT * np.quantile(smooth[::4, ::4], 0.99), 2 * _LEAST_CONTRAST)
     ends = [(g.axis_channel, smooth), (g.channels - 1 - g.axis_channel, smooth[:, ::-1])]
     if sees_further_on_one_side(g):

@@ -1,7 +1,6 @@
 """Stripes: channels that read too high or too low in every view, and make rings in the image."""
 
 import numpy as np
-from scipy.signal import savgol_filter
 
 from frequencyct.physics.geometry import Array
 
@@ -26,10 +25,13 @@ def has_stripes(sinogram: Array) -> bool:
     profile = sinogram.mean(0)
     if len(profile) < 32:
         return False
-    noise = _deviation(np.diff(sinogram, 2, 0)) / np.sqrt(6 * len(sinogram))
-    return _deviation(profile - savgol_filter(profile, 15 if len(profile) > 200 else 9, 2)) > max(
-        _VISIBLE, _OVER_NOISE * noise
+    noise = _deviation(np.diff(sinogram[:, :: len(profile) // 512 + 1], 2, 0)) / np.sqrt(
+        6 * len(sinogram)
     )
+    width = 15 if len(profile) > 200 else 9
+    parabola = np.linalg.pinv(np.vander(np.arange(width) - width // 2, 3))[-1]
+    rough = profile[width // 2 : -(width // 2)] - np.convolve(profile, parabola, "valid")
+    return _deviation(rough) > max(_VISIBLE, _OVER_NOISE * noise)
 
 
 def without_stripes(sinogram: Array) -> Array:

@@ -3,6 +3,7 @@
 import numpy as np
 from scipy import ndimage
 
+from frequencyct.physics.blurs import averaged, greatest, least
 from frequencyct.physics.geometry import Array
 
 _LEAST_SCORE = 4.5
@@ -10,17 +11,19 @@ _FAINT, _FEW = 0.25, 0.02  # In a line integral, and as a share of the noise's p
 _GLARE = 1.4  # Of the open beam.
 _WIDEST = 3  # Channels.
 _SURROUNDINGS = (9, 15)  # Views and channels.
+_VIEWS_AT_ONCE, _MARGIN = 96, 9
+"""A block of views stays in the cache. Nothing beyond its margin affects it."""
 
 
 def _adjacent(rays: Array) -> tuple[Array, Array]:
     return np.r_[rays[1:2], rays[:-1]], np.r_[rays[1:], rays[-2:-1]]
 
 
-def _spikes(light: Array, usual: Array) -> tuple[Array, Array]:
+def _spikes(light: Array, usual: Array, path: int) -> tuple[Array, Array]:
     """Return each ray's height above its neighbours, and that height where no like peak is near."""
-    peak = light - ndimage.grey_opening(light, (1, _WIDEST + 2))
+    peak = light - greatest(least(light, 1, _WIDEST + 2), 1, _WIDEST + 2)
     height = np.minimum(peak, light - np.maximum(*_adjacent(light)))
-    moved = ndimage.maximum_filter1d(np.maximum(*_adjacent(peak)), 2 * (_WIDEST + _path(light)) + 1)
+    moved = greatest(np.maximum(*_adjacent(peak)), 1, 2 * (_WIDEST + path) + 1)
     return height, np.where(peak > np.maximum(1.5 * moved, 3 * (moved - 2 * usual)), height, 0)
 
 
@@ -61,17 +64,23 @@ def _without_narrow_peaks(sinogram: Array) -> Array:
     also be higher than the scan's dark spikes are deep. A slice with only a few faint ones is left
     as it is.
     """
-    light = np.exp(-sinogram)
-    between = np.mean(_adjacent(light), 0)
-    change = np.abs(light - between)
-    usual = ndimage.uniform_filter(change, _SURROUNDINGS)
-    usual = ndimage.uniform_filter(np.minimum(change, 3 * usual), _SURROUNDINGS)
-    usual = np.abs(usual) + 0.005 * between + np.float32(1e-30)
-    (height, bright), (_, dark) = _spikes(light, usual), _spikes(-light, usual)
-    cores = bright > max(_LEAST_SCORE, 1.3 * np.max(dark / usual)) * usual
-    struck = ndimage.binary_dilation(cores, np.ones((1, 3), bool), 2, mask=height > usual)
-    errors = np.log(light / between)[struck]
-    noise_power = np.sum(np.minimum(change / between, 1) ** 2, where=~struck) / 1.5
+    light, path = np.exp(-sinogram), _path(sinogram)
+    (between, noise, raised, spiked), deepest = np.empty((4, *light.shape), np.float32), 0.0
+    for first in range(0, len(light), _VIEWS_AT_ONCE):
+        start, stop = max(first - _MARGIN, 0), first + _VIEWS_AT_ONCE
+        part, own = light[start : stop + _MARGIN], slice(first - start, stop - start)
+        middle = np.add(*_adjacent(part)) / 2
+        change = np.abs(part - middle)
+        usual = averaged(np.minimum(change, 3 * averaged(change, *_SURROUNDINGS)), *_SURROUNDINGS)
+        usual += 0.005 * middle + np.float32(1e-30)
+        (height, bright), (_, dark) = _spikes(part, usual, path), _spikes(-part, usual, path)
+        between[first:stop], noise[first:stop] = middle[own], np.minimum(change / middle, 1)[own]
+        raised[first:stop], spiked[first:stop] = (height / usual)[own], (bright / usual)[own]
+        deepest = max(deepest, float((dark / usual)[own].max()))
+    if not (cores := spiked > max(_LEAST_SCORE, 1.3 * deepest)).any():
+        return sinogram
+    struck = ndimage.binary_dilation(cores, np.ones((1, 3), bool), 2, mask=raised > 1)
+    errors, noise_power = np.log(light[struck] / between[struck]), np.sum(noise[~struck] ** 2) / 1.5
     if errors.max(initial=0) < _FAINT and np.sum(errors**2) < _FEW * noise_power:
         return sinogram
     return np.where(struck, -np.log(between), sinogram)

@@ -6,6 +6,7 @@ import numpy as np
 from scipy import fft
 
 from frequencyct.physics.geometry import Array, Geometry
+from frequencyct.physics.placement import Placed, library, to_device
 from frequencyct.physics.projection.redundancy import goes_round, redundancy_weights
 
 Filter = Literal["ramp", "hann"]
@@ -19,14 +20,15 @@ class WidenedDetector:
     need it. The continuation is linear in the sinogram, so FBP is too.
     """
 
-    def __init__(self, geometry: Geometry) -> None:
+    def __init__(self, geometry: Geometry, device: str) -> None:
         self.geometry = g = geometry
-        self._weights = (redundancy_weights(g).rays * np.cos(g.fan_angles)).astype(np.float32)
-        self._before, self._after = (
-            self._continuation(reach) for reach in (g.axis_channel, g.channels - 1 - g.axis_channel)
+        weights = (redundancy_weights(g).rays * np.cos(g.fan_angles)).astype(np.float32)
+        before, after = map(self._continuation, (g.axis_channel, g.channels - 1 - g.axis_channel))
+        self._weights, self._before, self._after = (
+            to_device(x, device) for x in (weights, before[::-1], after)
         )
-        self.channels = len(self._before) + g.channels + len(self._after)
-        self.axis_channel = len(self._before) + g.axis_channel
+        self.channels = len(before) + g.channels + len(after)
+        self.axis_channel = len(before) + g.axis_channel
 
     def _continuation(self, reach: float) -> Array:
         """Return the shares of an end channel's value that the channels beyond it get.
@@ -47,13 +49,13 @@ class WidenedDetector:
         chord = (g.overhang - beyond).clip(0) * (2 * reach + g.overhang + beyond)
         return np.sqrt(chord / max(g.overhang * (2 * reach + g.overhang), 1)).astype(np.float32)
 
-    def weighted(self, sinograms: Array) -> Array:
-        """Weigh the rays of a stack (slice, view, channel), and continue each view."""
+    def weighted(self, sinograms: Placed) -> Placed:
+        """Weigh the rays of sinograms (..., view, channel), and continue each view."""
         rays = sinograms * self._weights
         if self.channels == self.geometry.channels:
             return rays
-        ends = rays[..., :1] * self._before[::-1], rays[..., -1:] * self._after
-        return np.concatenate([ends[0], rays, ends[1]], -1)
+        ends = rays[..., :1] * self._before, rays[..., -1:] * self._after
+        return library(rays).concatenate([ends[0], rays, ends[1]], -1)
 
     def response(self, name: Filter, cutoff: float) -> Array:
         """Return the real FFT of the reconstruction filter, for views that are padded with zeros.

@@ -1,193 +1,251 @@
-"""Numba kernels that apply each ray or pixel's geometry to eight images at once.
+"""Numba kernels whose SIMD lanes hold neighbouring rays, or the pixels of a small tile.
 
-The last axis of every image and sinogram holds the eight lanes, and is processed as one SIMD
-vector. Every output element is summed by one thread in a fixed order, so results do not depend
-on the number of threads.
+So one slice fills the lanes, whatever its angles and its axis. Every output element is summed by
+one thread in a fixed order, so results do not depend on the number of threads.
 """
 
-from functools import partial
-from typing import Any
+import math
+from typing import NamedTuple
 
 import numpy as np
-from llvmlite import ir
-from numba import njit, types
-from numba.extending import intrinsic
-from numpy.typing import NDArray
 
-from frequencyct.physics.geometry import Array, Mask
-from frequencyct.physics.resources import in_parallel
+from frequencyct.physics.compiling import inlined, kernel
+from frequencyct.physics.geometry import Array
+from frequencyct.physics.projection.rays import LEAST_WIDTH
+from frequencyct.physics.projection.simd import (
+    LANES,
+    Vector,
+    absolute,
+    at_least,
+    at_most,
+    floor,
+    load,
+    look_up,
+    sqrt,
+    store,
+    vector,
+)
 
-LANES = 8
-BORDER = 2
+BORDER = 2 * LANES + 2
 """The number of zeros on each side of a row or a view. They spare the kernels a bounds check."""
-_BAND = 8  # A thread takes this many rows or views at a time, so that their data stay in its cache.
-_F = np.float32
+TILE = (LANES // 4, 4)
+"""The rows and columns of pixels in one vector."""
+BAND = 64
+"""The number of views that are summed at a time, so that their data stay in the cache."""
+_ROWS, _TILE_ROWS = 64, 8  # The same for rows of pixels, and rows of tiles.
+_TILE_REACH = math.hypot(TILE[0] - 1, TILE[1] - 1) / 2  # From its centre to its furthest pixel.
 _ARCTAN = (
     *(0.0028662257, -0.0161657367, 0.0429096138, -0.0752896400, 0.1065626393),
     *(-0.1420889944, 0.1999355085, -0.3333314528, 1.0),
 )
-_kernel = njit(nogil=True, fastmath=True, cache=True, error_model="numpy")
 
 
-def _scaled_addition(
-    _: Any, target: Any, at: Any, source: Any, origin: Any, weight: Any
-) -> tuple[Any, Any]:
-    """Generate the code for `target[at] += weight * source[origin]` on all lanes at once.
+class Views(NamedTuple):
+    """Where the pixels fall on the detector. Lengths are in channels at the axis."""
 
-    Both arrays are C-ordered float32 of shape (..., LANES).
-
-    The indices are flat. Numba unrolls a loop of eight instead of vectorising it.
-    """
-
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        vector = ir.VectorType(ir.FloatType(), LANES)
-
-        def address(argument: int) -> Any:
-            array = context.make_array(signature.args[argument])(context, builder, values[argument])
-            first = builder.bitcast(array.data, vector.as_pointer())
-            return builder.gep(first, [values[argument + 1]])
-
-        weights = ir.Constant(vector, ir.Undefined)
-        for lane in range(LANES):
-            weights = builder.insert_element(weights, values[4], ir.IntType(32)(lane))
-        product = builder.fmul(builder.load(address(2), align=4), weights, flags=["fast"])
-        total = builder.fadd(builder.load(address(0), align=4), product, flags=["fast"])
-        builder.store(total, address(0), align=4)
-
-    return types.void(target, types.intp, source, types.intp, types.float32), generate
+    cos: Array
+    """This and `sin` are padded to whole bands of views."""
+    sin: Array
+    x: Array
+    """The coordinates (column of tiles, lane) of the pixels."""
+    y: Array
+    """The coordinates (row of tiles, lane) of the pixels."""
+    density: Array
+    """The most channels that one pixel's side spans, in each tile (row, column). It is zero for a
+    tile that is not wanted."""
+    centre: float
 
 
-_add_scaled: Any = intrinsic(_scaled_addition)
+class Fan(NamedTuple):
+    divergence: np.float32
+    arc: bool
 
 
-@_kernel
-def _cross_row(
-    start: Array, slope: Array, row: int, pixels: int, cell: NDArray[np.int32], share: Array
-) -> None:
-    """Find the first bordered pixel that each ray meets in this row, and the next pixel's share."""
-    for ray in range(start.size):
-        left = start[ray] + slope[ray] * _F(row) + _F(BORDER)
-        left = min(max(left, _F(0)), _F(pixels + BORDER))
-        cell[ray] = np.int32(left)
-        width = max(abs(slope[ray]), _F(1e-6))
-        share[ray] = max(left - _F(cell[ray]) - _F(1) + width, _F(0)) / width
-
-
-@_kernel
-def _project(
-    images: Array, start: Array, slope: Array, flat: Mask, sums: Array, first: int, stop: int
-) -> None:
-    channels, (pixels, stride) = start.shape[1], images.shape[1:3]
-    cell, share = np.empty(channels, np.int32), np.empty(channels, _F)
-    for band in range(first, stop, _BAND):
-        for row in range(pixels):
-            for view in range(band, min(band + _BAND, stop)):
-                _cross_row(start[view], slope[view], row, pixels, cell, share)
-                for channel in range(channels):
-                    ray = view * channels + channel
-                    pixel = (flat[view, channel] * pixels + row) * stride + cell[channel]
-                    _add_scaled(sums, ray, images, pixel, _F(1) - share[channel])
-                    _add_scaled(sums, ray, images, pixel + 1, share[channel])
-
-
-def project(images: Array, start: Array, slope: Array, flat: Mask) -> Array:
-    """Sum `images` (upright or transposed, row, bordered column, lane) along each ray."""
-    sums = np.zeros((*start.shape, LANES), _F)
-    in_parallel(partial(_project, images, start, slope, flat, sums), len(start))
-    return sums
-
-
-@_kernel
-def _project_transposed(
-    sums: Array, start: Array, slope: Array, flat: Mask, images: Array, first: int, stop: int
-) -> None:
-    (views, channels), (pixels, stride) = start.shape, images.shape[1:3]
-    cell, share = np.empty(channels, np.int32), np.empty(channels, _F)
-    for band in range(first, stop, _BAND):
-        for view in range(views):
-            for row in range(band, min(band + _BAND, stop)):
-                _cross_row(start[view], slope[view], row, pixels, cell, share)
-                for channel in range(channels):
-                    ray = view * channels + channel
-                    pixel = (flat[view, channel] * pixels + row) * stride + cell[channel]
-                    _add_scaled(images, pixel, sums, ray, _F(1) - share[channel])
-                    _add_scaled(images, pixel + 1, sums, ray, share[channel])
-
-
-def project_transposed(sums: Array, start: Array, slope: Array, flat: Mask, pixels: int) -> Array:
-    """Apply the transpose of `project`."""
-    images = np.zeros((2, pixels, pixels + 2 * BORDER, LANES), _F)
-    in_parallel(partial(_project_transposed, sums, start, slope, flat, images), pixels)
-    return images
-
-
-@njit(inline="always", fastmath=True)
-def _arctan(x: np.float32) -> np.float32:
-    """Abramowitz and Stegun's polynomial 4.4.49, for |x| ≤ 1. It vectorises; libm's does not."""
-    square, total = x * x, _F(0)
-    for coefficient in _ARCTAN:
-        total = total * square + _F(coefficient)
-    return x * total
-
-
-@_kernel
-def _backproject(
-    filtered: Array,
-    cos: Array,
-    sin: Array,
-    grid: Array,
-    divergence: float,
-    arc: bool,
-    centre: float,
-    images: Array,
+@kernel
+def project(
+    planes: Array,
+    start: Array,
+    slope: Array,
+    lengths: Array,
+    narrow: bool,
+    sums: Array,
     first: int,
     stop: int,
 ) -> None:
-    views, stride = filtered.shape[:2]
-    pixels = grid.size
-    cell, near, far = np.empty(pixels, np.int32), np.empty(pixels, _F), np.empty(pixels, _F)
-    for band in range(first, stop, _BAND):
-        for view in range(views):
-            c, s = cos[view], sin[view]
-            for row in range(band, min(band + _BAND, stop)):
-                y = -grid[row]
-                for column in range(pixels):
-                    x = grid[column]
-                    zoom = _F(1) / max(_F(1) + (y * c - x * s) * _F(divergence), _F(1e-3))
-                    far[column], near[column] = (x * c + y * s) * zoom, zoom * zoom
-                if arc:
-                    for column in range(pixels):
-                        tangent = far[column] * _F(divergence)
-                        square = _F(1) + tangent * tangent
-                        half = _arctan(tangent / (_F(1) + np.sqrt(square)))
-                        far[column], near[column] = half * _F(2 / divergence), near[column] / square
-                # So far, `far` holds each pixel's place on the detector, and `near` its weight.
-                for column in range(pixels):
-                    at = min(max(far[column] + _F(centre + BORDER), _F(0)), _F(stride - 2))
-                    cell[column] = np.int32(at)
-                    far[column] = (at - _F(cell[column])) * near[column]
-                    near[column] -= far[column]
-                for column in range(pixels):
-                    pixel, ray = row * pixels + column, view * stride + cell[column]
-                    _add_scaled(images, pixel, filtered, ray, near[column])
-                    _add_scaled(images, pixel, filtered, ray + 1, far[column])
+    """Add to `sums` the line integrals of `planes` (upright or transposed, row, bordered column).
 
-
-def backproject(
-    filtered: Array,
-    cos: Array,
-    sin: Array,
-    grid: Array,
-    divergence: float,
-    arc: bool,
-    centre: float,
-) -> Array:
-    """Apply FBP's weighted back-projection to (view, bordered channel, lane).
-
-    It interpolates linearly. `grid` holds the pixels' x coordinates. Both it and `divergence`
-    measure length in channels at the axis.
+    `lengths` (plane, view, channel) is zero for the plane that a ray does not follow. `narrow`
+    says that the rays of one vector span well under a right angle.
     """
-    images = np.zeros((grid.size, grid.size, LANES), _F)
-    kernel = partial(_backproject, filtered, cos, sin, grid, divergence, arc, centre, images)
-    in_parallel(kernel, grid.size)
-    return images
+    (pixels, stride), (views, channels) = planes.shape[1:], start.shape
+    rows, bases = np.arange(pixels + _ROWS).astype(np.float32), np.zeros(_ROWS, np.float32)
+    for plane in range(2):
+        for top in range(0, pixels, _ROWS):
+            bottom = min(top + _ROWS, pixels)
+            for ray in range(first * channels, stop * channels, LANES):
+                at, last = plane * views * channels + ray, ray + LANES - 1
+                a, b, da, db = start.flat[ray], start.flat[last], slope.flat[ray], slope.flat[last]
+                followed = lengths.flat[at] > 0, lengths.flat[at + LANES - 1] > 0
+                # If all its rays follow one plane, a vector's first and last ray bound them all.
+                alike = narrow and followed[0] == followed[1]
+                ends = a + da * top, a + da * bottom, b + db * top, b + db * bottom
+                if alike and (not followed[0] or max(ends) < -1 or min(ends) > pixels):
+                    continue
+                near = alike and max(abs(ends[0] - ends[2]), abs(ends[1] - ends[3])) < 2 * LANES - 4
+                for part in range(0, _ROWS, LANES):
+                    row = load(rows, top + part)
+                    least = floor(at_most(row * da + a, row * db + b) - 0.5)
+                    store(bases, part, at_most(at_least(least, -BORDER), pixels) * near)
+                starts, slopes, total = load(start, ray), load(slope, ray), vector(0)
+                steepness = 1 / at_least(absolute(slopes), LEAST_WIDTH)
+                for index in range(np.uint64(bottom - top)):
+                    left = slopes * rows[np.uint64(top + index)] + starts - bases[index]
+                    if not near:
+                        left = at_most(at_least(left, -2), pixels)
+                    cell = floor(left)
+                    share = at_least((left - cell) * steepness + (1 - steepness), 0)
+                    line = (plane * pixels + top + index) * stride + BORDER + int(bases[index])
+                    here = look_up(planes, line, cell, 0, near)
+                    total = total + (here + share * (look_up(planes, line, cell, 1, near) - here))
+                store(sums, ray, load(sums, ray) + load(lengths, at) * total)
+
+
+@inlined
+def _arctan(x: Vector) -> Vector:
+    """Abramowitz and Stegun's polynomial 4.4.49, for |x| ≤ 1."""
+    square, total = x * x, vector(0)
+    for coefficient in _ARCTAN:
+        total = total * square + coefficient
+    return x * total
+
+
+@inlined
+def _locate(
+    x: Vector, y: Vector, cos: Vector, sin: Vector, centre: float, fan: Fan | None
+) -> tuple[Vector, Vector]:
+    """Return the places of some points on the detector, and the inverse of their zoom there."""
+    if fan is None:
+        return x * cos + (y * sin + centre), vector(1)
+    # The small term keeps a corner of the image that touches the source from dividing by zero.
+    across, depth = x * cos + y * sin, (y * cos - x * sin) * fan.divergence + 1 + 1e-9
+    if not fan.arc:
+        return across * (1 / depth) + centre, depth
+    across = across * fan.divergence
+    distance = sqrt(across * across + depth * depth)
+    return _arctan(across / (distance + depth)) * (2 / fan.divergence) + centre, distance
+
+
+@inlined
+def _place_windows(
+    views: Views,
+    fan: Fan | None,
+    row: int,
+    column: int,
+    band: int,
+    channels: int,
+    near: bool,
+    windows: Array,
+) -> None:
+    """Find, in each view of a band, where a tile's window starts and where the axis lies in it."""
+    x = (views.x[column, 0] + views.x[column, LANES - 1]) * np.float32(0.5)
+    y = (views.y[row, 0] + views.y[row, LANES - 1]) * np.float32(0.5)
+    for part in range(0, BAND, LANES):
+        cos, sin = load(views.cos, band + part), load(views.sin, band + part)
+        middle = floor(_locate(x, y, cos, sin, views.centre - LANES + 1, fan)[0])
+        base = at_most(at_least(middle, -BORDER), channels) * near
+        store(windows, part, base)
+        store(windows, BAND + part, views.centre - base)
+
+
+@kernel
+def backproject(
+    filtered: Array, views: Views, fan: Fan | None, tiles: Array, first: int, stop: int
+) -> None:
+    """Add to `tiles` (row, column, lane) FBP's back-projection of (view, bordered channel)."""
+    (count, stride), windows = filtered.shape, np.zeros((2, BAND), np.float32)
+    channels = stride - 2 * BORDER
+    for top in range(first, stop, _TILE_ROWS):
+        for band in range(0, count, BAND):
+            for column in range(tiles.shape[1]):
+                for row in range(top, min(top + _TILE_ROWS, stop)):
+                    if views.density[row, column] == 0:
+                        continue
+                    near = _TILE_REACH * views.density[row, column] < LANES - 2
+                    _place_windows(views, fan, row, column, band, channels, near, windows)
+                    x, y = load(views.x, column * LANES), load(views.y, row * LANES)
+                    total = vector(0)
+                    for index in range(np.uint64(min(BAND, count - band))):
+                        view = np.uint64(band + index)
+                        at, depth = _locate(
+                            x, y, views.cos[view], views.sin[view], windows[1, index], fan
+                        )
+                        zoom = 1 / depth
+                        if not near:
+                            at = at_most(at_least(at, -1), channels)
+                        cell, line = (
+                            floor(at),
+                            (band + index) * stride + BORDER + int(windows[0, index]),
+                        )
+                        here = look_up(filtered, line, cell, 0, near)
+                        step = look_up(filtered, line, cell, 1, near) - here
+                        total = total + (here + (at - cell) * step) * (zoom * zoom)
+                    tile = (row * tiles.shape[1] + column) * LANES
+                    store(tiles, tile, load(tiles, tile) + total)
+
+
+@kernel
+def spread(
+    values: Array,
+    height: Array,
+    fall: Array,
+    views: Views,
+    fan: Fan | None,
+    tiles: Array,
+    first: int,
+    stop: int,
+) -> None:
+    """Add to `tiles` the transpose of `project`, given (view, bordered channel).
+
+    A ray's share in a pixel is `height - fall × distance`, kept between zero and one, where the
+    distance is that between the pixel's place on the detector and the ray's, over the zoom.
+    """
+    at_once = 2 if fan is None else 3  # So many rays usually cross a pixel. The loop is unrolled.
+    (count, stride), windows = values.shape, np.zeros((2, BAND), np.float32)
+    channels = stride - 2 * BORDER
+    for top in range(first, stop, _TILE_ROWS):
+        for band in range(0, count, BAND):
+            for column in range(tiles.shape[1]):
+                for row in range(top, min(top + _TILE_ROWS, stop)):
+                    density = views.density[row, column]
+                    reach = np.float32(0.7072) * density  # Half of a pixel's diagonal.
+                    near = _TILE_REACH * density + reach < LANES - 2
+                    rays = math.ceil(2 * reach) if near else min(math.ceil(2 * reach), channels)
+                    _place_windows(views, fan, row, column, band, channels, near, windows)
+                    x, y = load(views.x, column * LANES), load(views.y, row * LANES)
+                    total = vector(0)
+                    for done in range(0, rays, at_once):
+                        for index in range(np.uint64(min(BAND, count - band))):
+                            view = np.uint64(band + index)
+                            at, depth = _locate(
+                                x, y, views.cos[view], views.sin[view], windows[1, index], fan
+                            )
+                            cell = floor(at + np.float32(1 + done - reach))
+                            if not near:
+                                cell = at_most(at_least(cell, done), channels - rays + done)
+                            line, part = (
+                                (band + index) * stride + BORDER + int(windows[0, index]),
+                                vector(0),
+                            )
+                            for ray in range(at_once):
+                                distance = absolute((at - cell - ray) * depth)
+                                if fan is None:
+                                    share = height[view, BORDER] - distance * fall[view, BORDER]
+                                else:
+                                    share = look_up(
+                                        height, line, cell, ray, near
+                                    ) - distance * look_up(fall, line, cell, ray, near)
+                                value = look_up(values, line, cell, ray, near)
+                                part = part + value * at_most(at_least(share, 0), 1)
+                            total = total + part
+                    tile = (row * tiles.shape[1] + column) * LANES
+                    store(tiles, tile, load(tiles, tile) + total)

@@ -1,6 +1,9 @@
-"""The GPU projector, which does the CPU kernels' arithmetic by indexing, a few views at a time."""
+"""The GPU projector, which works by indexing, a few views at a time.
 
-from collections.abc import Iterator
+It also runs on the CPU, for checks. Its data then arrive as NumPy arrays.
+"""
+
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 import numpy as np
@@ -8,19 +11,25 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from frequencyct.physics.geometry import Array, Geometry
+from frequencyct.physics.geometry import Geometry
 from frequencyct.physics.projection.base import Projector
-from frequencyct.physics.projection.rays import trace
+from frequencyct.physics.projection.rays import LEAST_WIDTH, trace
 
 _BORDER = 2
 _ELEMENTS = 2**25  # The size of the largest temporary tensor.
 _QUANTA = 2**36  # The adjoint scales its largest term to about this, then rounds to integers.
+_CROSSING_BYTES = 8
+_KEPT_SHARE = 0.25
+"""The crossings are kept on the device if they take at most this share of its free memory."""
+
+Crossings = tuple[slice, Tensor, Tensor]
+"""Some views, each of their rays' first pixel in every row, and the next pixel's share."""
 
 
 class TorchProjector(Projector):
     def __init__(self, geometry: Geometry, device: str) -> None:
         super().__init__(geometry)
-        self.device = torch.device(device)
+        self.device = device
 
     def _tensor(self, array: np.ndarray) -> Tensor:
         return torch.from_numpy(array.copy()).to(self.device)
@@ -31,53 +40,65 @@ class TorchProjector(Projector):
 
     @cached_property
     def _rays(self) -> list[Tensor]:
-        return [self._tensor(part)[..., None] for part in trace(self.geometry, self.geometry.views)]
+        return [self._tensor(part) for part in trace(self.geometry)]
 
-    def _crossings(self, slices: int) -> Iterator[tuple[slice, Tensor, Tensor, Tensor]]:
-        """Yield the pixels that the rays cross, for a few views at a time.
-
-        Each item holds the views, each ray's first pixel in every row, the ray's length in that
-        pixel, and its length in the next pixel.
-        """
+    def _traced(self) -> Iterator[Crossings]:
         pixels = self.geometry.pixels
-        rows = torch.arange(pixels, device=self.device)
-        for views in self._chunks(slices * self.geometry.channels * pixels):
-            start, slope, length, flat = (part[views] for part in self._rays)
+        rows = torch.arange(pixels, device=self.device, dtype=torch.int32)
+        for views in self._chunks(self.geometry.channels * pixels):
+            start, slope, _, flat = (part[views, :, None] for part in self._rays)
             left = (start + slope * rows + _BORDER).clamp(0, pixels + _BORDER)
-            width = slope.abs().clamp(min=1e-6)
-            second = (left.frac() - 1 + width).clamp(min=0) / width * length
-            pixel = (flat * pixels + rows) * (pixels + 2 * _BORDER) + left.long()
-            yield views, pixel, length - second, second
+            width = slope.abs().clamp(min=LEAST_WIDTH)
+            pixel = (flat.int() * pixels + rows) * (pixels + 2 * _BORDER) + left.int()
+            yield views, pixel.flatten(), (left.frac() - 1 + width).clamp(min=0) / width
 
-    def _forward(self, images: Array) -> Array:
-        upright = self._tensor(images)
-        both = F.pad(torch.stack([upright, upright.mT], 1), (_BORDER, _BORDER)).flatten(1)
-        parts = [
-            (both[:, pixel] * first + both[:, pixel + 1] * second).sum(-1)
-            for _, pixel, first, second in self._crossings(len(images))
-        ]
-        return torch.cat(parts, 1).numpy(force=True)
+    @cached_property
+    def _kept(self) -> list[Crossings]:
+        g = self.geometry
+        free = 0 if self.device == "cpu" else torch.cuda.mem_get_info(self.device)[0]
+        fits = _CROSSING_BYTES * g.views * g.channels * g.pixels <= _KEPT_SHARE * free
+        return list(self._traced()) if fits else []
 
-    def _adjoint(self, sinograms: Array) -> Array:
+    def _crossings(self) -> Iterable[Crossings]:
+        return self._kept or self._traced()
+
+    def _forward(self, images: Tensor) -> Tensor:
+        upright = torch.as_tensor(images)
+        planes = F.pad(torch.stack([upright, upright.mT], 1), (_BORDER, _BORDER)).flatten(1)
+        sums = upright.new_empty(len(images), *self._sinogram_shape)
+        for views, pixel, share in self._crossings():
+            for both, own in zip(planes, sums, strict=True):
+                here, beside = (x.index_select(0, pixel).view_as(share) for x in (both, both[1:]))
+                own[views] = here.lerp(beside, share).sum(-1)
+        return sums * self._rays[2]
+
+    def _adjoint(self, sinograms: Tensor) -> Tensor:
         """Sum in integers, so the order of a GPU's atomic additions cannot alter the result."""
-        values, pixels = self._tensor(sinograms)[..., None], self.geometry.pixels
-        largest = values.abs().amax((1, 2), keepdim=True).clamp(min=1e-20) * self.geometry.pixel_mm
+        values, pixels = torch.as_tensor(sinograms) * self._rays[2], self.geometry.pixels
+        largest = values.abs().amax((1, 2), keepdim=True).clamp(min=1e-20)
         values = values / largest * _QUANTA
-        both = values.new_zeros(len(values), 2, pixels, pixels + 2 * _BORDER, dtype=torch.int64)
-        for views, pixel, first, second in self._crossings(len(values)):
-            for at, length in (pixel, first), (pixel + 1, second):
-                terms = (values[:, views] * length).round().long()
-                both.flatten(1).index_add_(1, at.flatten(), terms.flatten(1))
-        upright, transposed = (both[..., _BORDER:-_BORDER] / _QUANTA * largest).unbind(1)
-        return (upright + transposed.mT).numpy(force=True)
+        planes = values.new_zeros(len(values), 2, pixels, pixels + 2 * _BORDER, dtype=torch.int64)
+        for views, pixel, share in self._crossings():
+            for both, own in zip(planes.flatten(1), values[:, views, :, None], strict=True):
+                beside = (own * share).long()
+                both.index_add_(0, pixel, (own.long() - beside).flatten())
+                both[1:].index_add_(0, pixel, beside.flatten())
+        upright, transposed = (planes[..., _BORDER:-_BORDER] / _QUANTA).unbind(1)
+        return (upright + transposed.mT) * largest
 
-    def _fbp(self, weighted: Array, response: Array) -> Array:
-        g, detector = self.geometry, self._widened
-        spectrum = torch.fft.rfft(self._tensor(weighted), 2 * (len(response) - 1))
-        filtered = torch.fft.irfft(spectrum * self._tensor(response))[..., : detector.channels]
+    @cached_property
+    def _places(self) -> list[Tensor]:
+        """The views' angles, and the pixels' x coordinates in channels at the axis."""
+        g = self.geometry
+        x = (np.arange(g.pixels) - (g.pixels - 1) / 2) * g.pixel_mm / g.axis_channel_mm
+        return [self._tensor(part.astype(np.float32)) for part in (g.angles[:, None, None], x)]
+
+    def _fbp(self, sinograms: Tensor, response: Tensor) -> Tensor:
+        g, detector, (angles, x) = self.geometry, self._widened, self._places
+        weighted = torch.as_tensor(detector.weighted(sinograms))
+        spectrum = torch.fft.rfft(weighted, 2 * (len(response) - 1))
+        filtered = torch.fft.irfft(spectrum * torch.as_tensor(response))[..., : detector.channels]
         filtered = filtered.transpose(0, 1)[:, :, None]  # view, slice, 1, channel
-        angles = self._tensor(g.angles.astype(np.float32))[:, None, None]
-        x = self._tensor(self._grid())
         y, divergence = -x[:, None], g.divergence * g.axis_channel_mm
         images = x.new_zeros(len(weighted), g.pixels, g.pixels)
         for views in self._chunks(images.numel()):
@@ -91,4 +112,4 @@ class TorchProjector(Projector):
             points = torch.stack([at, torch.zeros_like(at)], -1)
             samples = F.grid_sample(filtered[views], points, align_corners=False)
             images += (samples * zoom[:, None] ** 2).sum(0)
-        return images.numpy(force=True)
+        return images.where(torch.as_tensor(self.inside), 0)

@@ -40,6 +40,9 @@ class Source(ABC):
     def load(self, index: int) -> LoadedSlice:
         """Read one slice without working on it, and raise InputError if it is unusable."""
 
+    def expect(self, indices: Sequence[int]) -> None:  # noqa: B027
+        """Say that these slices will be read, which some formats can then do in a single pass."""
+
     def glance(self, index: int) -> Array:
         """Return one slice's line integrals or attenuation, with as little work as may be."""
         scan = self.load(index)()
@@ -47,12 +50,17 @@ class Source(ABC):
 
     def scan(self, indices: Sequence[int]) -> Scan:
         """Return the slices at these indices as a scan."""
+        self.expect(indices)
         return Scan.join([self.load(index)() for index in indices])
 
     @property
     def shape(self) -> tuple[int, int]:
         """The shape of one output slice, as (rows, columns)."""
         return self.geometry.pixels, self.geometry.pixels
+
+    @property
+    def slices_a_phase(self) -> int:
+        return len(self) // (self.volume.phases if self.volume else 1)
 
     @property
     def pixel_mm(self) -> float:
@@ -101,6 +109,10 @@ class FileSource(Source):
             digests.append(self._digests[index])
         self.check_unchanged()
         return joblib.hash(digests)
+
+    def version(self) -> list[tuple[int, int]]:
+        """Return the sizes and times of its files, which tell of a change without any reading."""
+        return sorted(self._marks.values())
 
     def check_unchanged(self) -> None:
         """Refuse if one of the files has been written to since the source was opened."""

@@ -1,7 +1,8 @@
-"""Reconstructed images as a source of slices, which are projected in a virtual scanner."""
+"""Reconstructed images as a source of slices."""
 
 from collections.abc import Sequence
-from functools import partial
+from dataclasses import dataclass
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -15,9 +16,11 @@ from frequencyct.physics.embedding import (
     measured_pixels,
     project_image,
 )
-from frequencyct.physics.geometry import Array
+from frequencyct.physics.geometry import Array, Geometry
 from frequencyct.physics.noise.images.photons import photons_like_image
 from frequencyct.physics.noise.in_images import ImageNoise
+from frequencyct.physics.noise.model import NoiseModel, Parameter
+from frequencyct.physics.on_demand import later
 from frequencyct.physics.projection.backends import projector
 from frequencyct.physics.units import AIR_HU, MU_WATER, to_attenuation
 from frequencyct.pipeline.sources.base import FileSource, LoadedSlice, Source
@@ -27,26 +30,49 @@ _WIDEST_MM = 500.0
 """A volume of unknown material or size is projected as if it were water, and no wider than this."""
 
 
+@dataclass
+class _VirtualScanner:
+    """The projections of some images, and the photons at which FBP would be as noisy as they."""
+
+    images: Array
+    geometry: Geometry
+    device: str
+
+    @cached_property
+    def _sinograms(self) -> Array:
+        return project_image(self.images, self.geometry, self.device)
+
+    def sinograms(self) -> Array:
+        return self._sinograms
+
+    def photons(self) -> Parameter:
+        physics = projector(self.geometry, self.device)
+        pairs = zip(self.images, self._sinograms, strict=True)
+        counts = [photons_like_image(*pair, physics, MU_WATER) for pair in pairs]
+        return NoiseModel(np.reshape(counts, (-1, 1, 1))).photons
+
+
 def scan_from_images(
     originals: Originals, pixel_mm: float, numbers: Sequence[int] = (), device: str = "cpu"
 ) -> Scan:
-    """Project images on a square grid that covers their corners, and measure each one's noise."""
+    """Put images on a square grid that covers their corners. They are projected on demand."""
     marked = mark_padding(*originals)
     images = to_attenuation(embed(marked))
     geometry = image_geometry(images.shape[-1], pixel_mm)
-    sinograms, physics = project_image(images, geometry, device), projector(geometry, device)
-    photons = [
-        photons_like_image(image, sinogram, physics, MU_WATER)
-        for image, sinogram in zip(images, sinograms, strict=True)
-    ]
+    scanner, measured = _VirtualScanner(images, geometry, device), measured_pixels(marked)
     noise = ImageNoise(
-        np.reshape(photons, (-1, 1, 1)),
-        0.0,
-        images=images,
-        measured=measured_pixels(marked),
-        mu_water=MU_WATER,
+        later(scanner.photons), 0.0, images=images, measured=measured, mu_water=MU_WATER
     )
-    return Scan(sinograms, geometry, noise, "image", MU_WATER, images, tuple(numbers), originals)
+    return Scan(
+        later(scanner.sinograms),
+        geometry,
+        noise,
+        "image",
+        MU_WATER,
+        images,
+        tuple(numbers),
+        originals,
+    )
 
 
 class Images(Source):

@@ -1,7 +1,7 @@
 """Measured projections as a source of slices."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -13,6 +13,7 @@ from frequencyct.io.projections.frames import Projections
 from frequencyct.physics.geometry import Array, Geometry
 from frequencyct.physics.noise.in_rays import noise_of_sinogram
 from frequencyct.physics.noise.model import NoiseModel
+from frequencyct.physics.on_demand import later
 from frequencyct.physics.preprocess.detector import Row
 from frequencyct.physics.preprocess.stripes import without_stripes
 from frequencyct.physics.preprocess.zingers import mend_zingers
@@ -33,7 +34,7 @@ def measured_scan(
     photons: float | None = None,
     remove_stripes: bool = False,
 ) -> Scan:
-    """Make a scan of one detector row: mend its zingers, and measure its noise.
+    """Make a scan of one detector row: mend its zingers, and measure its noise on demand.
 
     That measurement starts from the row's flat field and any stated photon count. Without
     `mu_water`, the images are not in HU.
@@ -45,7 +46,7 @@ def measured_scan(
     hint = NoiseModel(photons, 0.0) if photons else None
     if row.beam is not None:
         hint = NoiseModel(np.maximum((photons or _USUAL_PHOTONS) * row.beam, 1), 0.0)
-    noise = noise_of_sinogram(sinogram, hint)
+    noise = later(partial(noise_of_sinogram, sinogram, hint))
     return Scan(
         sinogram[None], geometry, noise, "measured", mu_water, numbers=(number,), repairs=(repairs,)
     )
@@ -82,6 +83,9 @@ class MeasuredFiles(FileSource):
         with self._blaming_the_file():
             row = read_row(self._projections, index, self._survey.views)
         return row._replace(repairs=row.repairs._replace(views=self._survey.spoilt))
+
+    def expect(self, indices: Sequence[int]) -> None:
+        self._projections.expect([range(len(self))[index] for index in indices])
 
     def glance(self, index: int) -> Array:
         return self._row(index).sinogram

@@ -10,7 +10,7 @@ from frequencyct.pipeline.sources.base import spread_out
 ROWS = 3
 _FRAMES = 9
 _DIM = 0.1  # A row with less than this share of the brightest one's beam is not asked.
-_BLOCK_PIXELS = 2**20
+_BLOCK_PIXELS = 2**16
 
 
 def telling_rows(projections: Projections) -> list[int]:
@@ -22,8 +22,14 @@ def telling_rows(projections: Projections) -> list[int]:
     if rows == 1:
         return [0]
     step, (scores, edges, beams) = max(_BLOCK_PIXELS // channels, 1), np.empty((3, rows))
+    data, fields = projections.data.few(_FRAMES), (projections.flat, projections.dark)
+    few = [field.few(_FRAMES) if field else None for field in fields]
     for block in (slice(first, first + step) for first in range(0, rows, step)):
-        views, beams[block] = _rough_line_integrals(projections, block)
+        values = _rows(data, range(rows)[block])
+        flats, darks = (_rows(field, range(rows)[block]) if field else None for field in few)
+        views, beams[block] = _rough_line_integrals(
+            values, flats, darks, projections.setup.values == "counts"
+        )
         ends = np.maximum(views[..., :3].mean(2), views[..., -3:].mean(2))
         scores[block], edges[block] = prominence(views), np.quantile(ends, 0.75, 0)
     scores[beams < _DIM * beams.max()] = -np.inf
@@ -35,18 +41,19 @@ def telling_rows(projections: Projections) -> list[int]:
     return list(dict.fromkeys(map(int, chosen)))
 
 
-def _few(frames: Frames, rows: slice) -> Array:
-    return np.nan_to_num(frames.few(_FRAMES, rows), posinf=0, neginf=0)
+def _rows(frames: Frames, rows: range) -> Array:
+    return np.nan_to_num(np.stack([frames.row(row) for row in rows], 1), posinf=0, neginf=0)
 
 
-def _rough_line_integrals(projections: Projections, rows: slice) -> tuple[Array, Array]:
+def _rough_line_integrals(
+    values: Array, flats: Array | None, darks: Array | None, counts: bool
+) -> tuple[Array, Array]:
     """Return a few frames' line integrals (view, row, channel), and each row's beam."""
-    values, flats, darks = _few(projections.data, rows), projections.flat, projections.dark
     beam = np.ones(values.shape[1:], np.float32)
-    if projections.setup.values == "counts":
-        dark = np.quantile(_few(darks, rows), 0.25, 0) if darks else 0
+    if counts:
+        dark = 0 if darks is None else np.quantile(darks, 0.25, 0)
         brightest = np.quantile(values, 0.95, (0, 2))[:, None]
-        flat = np.quantile(_few(flats, rows), 0.75, 0) if flats else brightest
+        flat = brightest if flats is None else np.quantile(flats, 0.75, 0)
         beam *= flat - dark
         values = -np.log(np.clip((values - dark) / beam.astype(float).clip(1e-30), 1e-3, 10))
     # The median of three channels takes out zingers and dead pixels.

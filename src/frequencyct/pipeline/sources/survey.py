@@ -26,6 +26,7 @@ from frequencyct.physics.preprocess.extent import holds_object, overhang
 from frequencyct.physics.preprocess.stripes import has_stripes
 from frequencyct.physics.preprocess.zingers import mend_zingers
 from frequencyct.physics.projection.redundancy import goes_round, has_offset_axis
+from frequencyct.physics.resources import cores, thread_pool
 from frequencyct.pipeline.sources.rows import ROWS, telling_rows
 
 
@@ -55,13 +56,15 @@ def survey(projections: Projections) -> Survey:
     angles = setup.angles(frames)
     planned = usable_views(angles, setup.beam or "")
     check_span(_centred_geometry(setup, angles[planned], channels))
-    rows = [read_row(projections, row, planned) for row in telling_rows(projections)]
+    projections.expect(telling := telling_rows(projections))
+    rows = [read_row(projections, row, planned) for row in telling]
     if not (rows := [row for row in rows if not row.repairs.rows]):
         raise ValueError(NO_BEAM)
     if setup.values == "counts" and min(np.median(row.sinogram) for row in rows) < -np.log(2):
         raise ValueError("the counts are far above the flat, so the two do not belong together")
     kept = np.mean([row.spoilt for row in rows], 0) <= 0.5
-    sinograms = [mend_zingers(row.sinogram[kept]) for row in rows]
+    with thread_pool(cores()) as pool:
+        sinograms = list(pool.map(mend_zingers, (row.sinogram[kept] for row in rows)))
     geometry = _centred_geometry(setup, angles[planned[kept]], channels)
     check_coverage(geometry)
     showing = [sinogram for sinogram in sinograms if holds_object(sinogram)]

@@ -5,18 +5,16 @@ is told of no input file, and a message names the table's line in place of the p
 """
 
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
-from zipfile import BadZipFile, ZipFile
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
 from frequencyct.evaluation.held_out import hold_out
-from frequencyct.io.limits import MAX_FILES, check_size
 from frequencyct.physics.embedding import embed, mark_padding
 from frequencyct.scan import InputError, derive_seed
 from frequencyct.study.datasets import columns
@@ -31,6 +29,7 @@ from frequencyct.study.datasets.base import (
     from_full_dose,
 )
 from frequencyct.study.datasets.pairs import from_low_dose
+from frequencyct.study.datasets.private_paths import file_facts, redacted
 from frequencyct.study.datasets.selection import Neighbours, Slices, choose_slices
 from frequencyct.study.datasets.user_tables import read_table
 
@@ -178,50 +177,16 @@ class OwnFiles(Dataset):
 
     def _stamp(self, line: int) -> str:
         """Return a digest that changes with the row or any of its files, and reveals neither."""
-        from frequencyct.io.projections.geometry_file import Files, read_setup
-
-        row, facts = self._rows[line], []
-        paths = list(row.paths().values())
-        if row.geometry:
-            named = [value for _, value in read_setup(row.geometry) if isinstance(value, Files)]
-            paths += [file for files in named for file in files.find(row.path)]
-        for path in paths:
-            if not path.exists():
-                raise InputError(f"{path}: no such file or folder")
-            for file in _files(path):
-                facts.append((file.stat().st_size, file.stat().st_mtime_ns, file.name))
-        return f"{derive_seed(row.series, row.reference_series, sorted(facts)):016x}"
+        row = self._rows[line]
+        return f"{derive_seed(row.series, row.reference_series, file_facts(row.paths())):016x}"
 
     @contextmanager
     def _unnamed(self, line: int) -> Iterator[None]:
         try:
             yield
         except (InputError, OSError) as error:
-            cause = _redact(str(error), self._rows[line])
+            cause = redacted(str(error), self._rows[line].paths())
             raise InputError(f"{self.table}, line {line}: {cause}") from None
-
-
-def _files(path: Path) -> Iterator[Path]:
-    for count, file in enumerate(path.rglob("*") if path.is_dir() else [path], 1):
-        check_size(path, "files", count, MAX_FILES)
-        if file.is_file():
-            yield file
-
-
-def _redact(message: str, row: ScanRow) -> str:
-    """Replace each of the row's paths in a message with the name of the column it came from."""
-    words: dict[str, str] = {}
-    for column, path in reversed(row.paths().items()):
-        inside = list(path.rglob("*")) if path.is_dir() else []
-        words |= dict.fromkeys(map(str, inside), f"a file in its {column}")
-        words[str(path)] = f"its {column}"
-        with suppress(OSError, BadZipFile), ZipFile(path) as archive:
-            for name in archive.namelist():
-                words[f"{path}: {name!r}"] = f"a file in its {column}"
-    for secret in sorted(words, key=len, reverse=True):
-        message = message.replace(secret, words[secret])
-    place, _, cause = message.partition(": ")
-    return f"a file that its geometry names: {cause}" if Path(place).is_absolute() else message
 
 
 def _check_pair(source: "Source", twin: "Source") -> None:

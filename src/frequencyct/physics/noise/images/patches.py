@@ -6,9 +6,9 @@ from functools import cached_property
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
-from scipy import fft, ndimage
-from scipy.signal.windows import hann
+from scipy import fft
 
+from frequencyct.physics.blurs import bell, blurred, correlated
 from frequencyct.physics.geometry import Array, Mask
 
 Values = NDArray[np.float64]
@@ -27,7 +27,7 @@ class Bins:
 
     @cached_property
     def taper(self) -> Array:
-        line = hann(self.side + 2)[1:-1]
+        line = np.hanning(self.side + 2)[1:-1]
         return (np.outer(line, line) / np.sum(line**2)).astype(np.float32)
 
     @cached_property
@@ -118,9 +118,11 @@ class PatchGrid:
         """
         grids = np.zeros((len(values) + 1, *self.listed.shape), np.float32)
         grids[:, self.listed] = np.r_[values * weights, weights[None]]
-        sigma = width * self.bins.side / self.stride
-        blurred = ndimage.gaussian_filter(grids, (0, sigma, sigma), mode="constant")
-        return blurred[:-1], blurred[-1]
+        weighting = bell(width * self.bins.side / self.stride)
+        sums = correlated(
+            np.pad(grids, ((0, 0), *[(1, 1)] * 2)), weighting, weighting, ("edge", "edge")
+        )
+        return sums[:-1, 1:-1, 1:-1], sums[-1, 1:-1, 1:-1]
 
 
 def patch_grid(image: Array, measured: Mask, side: int) -> PatchGrid:
@@ -136,7 +138,7 @@ def patch_grid(image: Array, measured: Mask, side: int) -> PatchGrid:
     extreme = (patches == patches.min(initial=np.inf)) | (patches == patches.max(initial=-np.inf))
     weights = bins.taper.ravel() ** 2
     power = bins.power(patches) / bins.white.clip(1e-3)
-    brightest = cut(ndimage.gaussian_filter(image, 1.5))[listed].max((1, 2), initial=-np.inf)
+    brightest = cut(blurred(image, 1.5))[listed].max((1, 2), initial=-np.inf)
     centred = (patches - (patches @ weights)[:, None]).astype(np.float64)
     squares = centred**2 + 1e-30
     second, third, fourth = (x @ weights for x in (squares, squares * centred, squares**2))

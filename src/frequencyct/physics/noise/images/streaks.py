@@ -3,8 +3,8 @@
 import math
 
 import numpy as np
-from scipy import ndimage
 
+from frequencyct.physics.blurs import blurred
 from frequencyct.physics.geometry import Array, Geometry, even_angles
 from frequencyct.physics.noise.images.patches import CLIPPED, DIRECTIONS, PatchGrid
 from frequencyct.physics.projection.backends import projector
@@ -46,7 +46,7 @@ class Thickness:
         """Return that power (patch, bin) as each patch's taper lets it be seen."""
         rows, columns = (grid.centres // self.step).astype(int).T
         blur = grid.bins.side / 7 / self.step
-        variance = ndimage.gaussian_filter(self.variance(contrast), (0, blur, blur))
+        variance = blurred(self.variance(contrast), blur)
         return variance[:, rows, columns].T @ grid.bins.directions
 
     def best_contrast(self, grid: PatchGrid) -> float:

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import fft, ndimage
+from scipy import fft, ndimage, sparse
 
 from frequencyct.physics.geometry import Array
 from frequencyct.physics.noise.images.patches import DIRECTIONS, Values
@@ -38,8 +38,12 @@ class Texture:
             np.zeros((count, rows, columns), "f"),
         )
         for sector, power in enumerate(self.power if self.spectrum.any() else ()):
-            part = fft.irfft2(coloured * (self._sectors == sector), self._fast_shape)
-            noise += self._enlarged(np.sqrt(power)) * part[:, :rows, :columns]
+            # A sector's frequencies lie in few columns, and only those need the first transform.
+            if len(used := np.flatnonzero((within := self._sectors == sector).any(0))):
+                band, half = slice(used[0], used[-1] + 1), np.zeros_like(coloured)
+                half[..., band] = fft.ifft(coloured[..., band] * within[:, band], axis=1)
+                part = fft.irfft(half[:, :rows], self._fast_shape[1])[..., :columns]
+                noise += self._enlarged(np.sqrt(power)) * part
         return noise
 
     def variance(self, width: float = 0) -> Array:
@@ -81,12 +85,12 @@ class Texture:
         return (smooth * np.minimum(np.hypot(*steps), 1)).astype(np.float32)
 
     @cached_property
-    def _interpolation(self) -> list[Array]:
+    def _interpolation(self) -> list[sparse.csr_array]:
         cells = np.arange(self.power.shape[-1])
         places = ((np.r_[part] + 0.5) / self.step - 0.5 for part in self.box)
         apart = (np.abs(place.clip(0, cells[-1])[:, None] - cells) for place in places)
-        return [np.maximum(1 - distance, 0).astype(np.float32) for distance in apart]
+        return [sparse.csr_array(np.maximum(1 - distance, 0).astype("f")) for distance in apart]
 
     def _enlarged(self, coarse: Array) -> Array:
         down, across = self._interpolation
-        return down @ coarse @ across.T
+        return np.asarray(down @ np.ascontiguousarray((across @ coarse.T).T))
