@@ -23,10 +23,13 @@ class Cost(NamedTuple):
 
 
 def denoise_cost(*arguments: object) -> Cost:
-    """Run `frequencyct denoise` on the CPU, from the start of Python to the last byte written."""
-    command = ["frequencyct", "denoise", *map(str, arguments), "--device", "cpu", "--quiet"]
+    """Run `frequencyct denoise`, from the start of Python to the last byte written."""
+    command = ["frequencyct", "denoise", *map(str, arguments), "--quiet"]
+    environment = os.environ | {"CUDA_VISIBLE_DEVICES": ""}
     start = time.perf_counter()
-    _, status, usage = os.wait4(subprocess.Popen([sys.executable, "-m", *command]).pid, 0)
+    _, status, usage = os.wait4(
+        subprocess.Popen([sys.executable, "-m", *command], env=environment).pid, 0
+    )
     if status:
         sys.exit(f"{' '.join(command)} failed")
     unit = 1e6 if sys.platform == "darwin" else 1e3

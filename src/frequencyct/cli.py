@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import frequencyct
+from frequencyct.physics.resources import collect_rarely
 
 _NOTICE = "Research software, not a medical device."
 
@@ -186,6 +187,8 @@ def _run(options: dict[str, Any]) -> None:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run the command and return its exit status: 2 for bad input, 1 for another failure."""
+    if arguments is None:  # This is the program itself, and no caller's.
+        collect_rarely()
     options = vars(_parser().parse_args(arguments))
     try:
         _run(options)

@@ -65,7 +65,7 @@ def test_bad_nifti(tmp_path, hu, refusal):
         return tmp_path / "a.nii.gz"
 
     assert "infinite" in refusal(saved(np.where(hu == hu.max(), np.inf, hu)))
-    assert "limit" in refusal(saved(np.zeros((1, 8, 4000), np.float32)))
+    assert "limit" in refusal(saved(np.zeros((1, 8, 5000), np.float32)))
     file = saved(hu)
     whole = file.read_bytes()
     for damaged in whole[:20], whole[:-100], whole[:-8] + bytes(8):

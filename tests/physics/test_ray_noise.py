@@ -71,7 +71,8 @@ def test_a_fine_texture_is_not_taken_for_noise():
     noisy = true.sample(clean, rng)
     differences = np.diff(noisy, 6, 0)[:, 90:-90].var() / 924
     assert differences > 2 * true.variance(clean)[:, 90:-90].mean()
-    assert 0.75 < drawn_over_true(noise_of_sinogram(noisy), noisy, clean).mean() < 1.3
+    draws = [noisy, *(true.sample(clean, rng) for _ in range(3))]
+    assert 0.75 < np.mean([drawn_over_true(noise_of_sinogram(x), x, clean) for x in draws]) < 1.3
 
 
 @pytest.mark.parametrize("shape", [(2, 2), (8, 8), (9, 300), (300, 9), (50, 33)])

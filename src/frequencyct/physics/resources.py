@@ -1,13 +1,20 @@
 """How many cores and how much memory this process may use, and how kernels share those cores."""
 
+import atexit
+import gc
 import math
 import os
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import cache
+from itertools import pairwise
 from pathlib import Path
+from typing import TypeVar
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 _MEMBERSHIP, _CGROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
 _THREAD = threading.local()
@@ -57,11 +64,25 @@ def memory_bytes() -> int:
     return min([physical, *(limit for (limit,) in limits)])
 
 
+def collect_rarely() -> None:
+    """Spare a program the second of garbage collection during its imports, and again at exit."""
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
+
+
 def thread_pool(threads: int) -> ThreadPoolExecutor:
     """Return a pool in which each thread keeps its work to one core."""
     return ThreadPoolExecutor(
         threads, initializer=setattr, initargs=(_THREAD, "has_one_core", True)
     )
+
+
+def in_threads(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+    """Do the work on each item, with one core for each. The work must release the GIL."""
+    if (threads := min(cores(), len(items))) <= 1:
+        return list(map(work, items))
+    with thread_pool(threads) as pool:
+        return list(pool.map(work, items))
 
 
 def in_parallel(kernel: Callable[[int, int], None], count: int) -> None:
@@ -71,8 +92,5 @@ def in_parallel(kernel: Callable[[int, int], None], count: int) -> None:
     limit of any other library that uses OpenMP, and would spin while they wait.
     """
     threads = min(cores(), count)
-    if threads == 1:
-        return kernel(0, count)
     ends = [count * share // threads for share in range(threads + 1)]
-    with thread_pool(threads) as pool:
-        list(pool.map(kernel, ends[:-1], ends[1:]))
+    in_threads(lambda share: kernel(*share), list(pairwise(ends)))

@@ -4,10 +4,13 @@ import logging
 import os
 import re
 import resource
+import runpy
 import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from importlib.util import find_spec
+from pathlib import Path
 
 from threadpoolctl import ThreadpoolController
 
@@ -21,6 +24,11 @@ _OUT_OF_MEMORY = re.compile("out of memory|ALLOC_FAILED|can't allocate memory")
 
 def cuda_devices() -> int:
     """Count the GPUs that the driver lists for this process. Torch may not be able to use them."""
+    if "torch" not in sys.modules and (spec := find_spec("torch")) and spec.origin:
+        # Importing torch takes seconds, and FBP has no other use for a build without GPUs.
+        build = runpy.run_path(str(Path(spec.origin).with_name("version.py")))
+        if not (build["cuda"] or build["hip"]):
+            return 0
     import torch
 
     return torch.cuda.device_count()

@@ -1,7 +1,5 @@
 """What every workflow script sets up first: its log, its threads and its GPU."""
 
-import atexit
-import gc
 import logging
 import os
 import sys
@@ -14,6 +12,7 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
+from frequencyct.physics.resources import collect_rarely
 from frequencyct.pipeline.devices import choose_device, visible_gpus
 
 
@@ -25,9 +24,7 @@ def start_job(snakemake: Any) -> None:
     logging.getLogger("frequencyct").setLevel(logging.INFO)
     logging.getLogger("frequencyct").addHandler(logging.StreamHandler())
     os.environ["OMP_NUM_THREADS"] = str(snakemake.threads)
-    # Collecting garbage while torch is imported, and again at exit, costs each job a second.
-    gc.set_threshold(200_000)
-    atexit.register(gc.freeze)
+    collect_rarely()
     sys.path.append(str(Path.cwd()))  # For methods named as module:Class.
 
 

@@ -1,6 +1,5 @@
 """Finding a measured scan's centre of rotation, and checking its angles."""
 
-import warnings
 from dataclasses import replace
 
 import numpy as np
@@ -68,14 +67,13 @@ def _centre_of_half_turn(sinogram: Array, geometry: Geometry) -> float:
     coarse = averaged(half, len(half) // 256 | 1, 1)[fewer]
     coarse = ndimage.uniform_filter1d(coarse, factor, axis=1)[:, factor // 2 :: factor]
     middle, reach = coarse.shape[1] // 2, coarse.shape[1] // 4 + 2
-    with warnings.catch_warnings(action="ignore"):  # check_coverage reports an end of the range.
-        rough = find_center_vo(coarse, middle - reach, middle + reach, 0.5, 1, ncore=1)
-        near = round(_confirmed(rough, coarse) * factor + (factor - 1) / 2)
-        ends = _both_ends(half)
-        ratio, limits = 0.5 * len(ends) / len(half), (near - 2 * factor, near + 2 * factor)
-        # Half a channel needs no interpolation, which takes most of the time.
-        close = find_center_vo(ends, *limits, 0.5, radius=2, ratio=ratio, ncore=1)
-        return float(fine_search_cor(ends, close, 0.25, 0.25, ratio, ncore=1))
+    rough = find_center_vo(coarse, middle - reach, middle + reach, 0.5, 1, ncore=1)
+    near = round(_confirmed(rough, coarse) * factor + (factor - 1) / 2)
+    ends = _both_ends(half)
+    ratio, limits = 0.5 * len(ends) / len(half), (near - 2 * factor, near + 2 * factor)
+    # Half a channel needs no interpolation, which takes most of the time.
+    close = find_center_vo(ends, *limits, 0.5, radius=2, ratio=ratio, ncore=1)
+    return float(fine_search_cor(ends, close, 0.25, 0.25, ratio, ncore=1))
 
 
 def _both_ends(half_turn: Array) -> Array:

@@ -97,7 +97,7 @@ class FileSource(Source):
         except InputError:
             self.check_unchanged()
             raise
-        if self._digests.setdefault(index, digest := joblib.hash(loaded)) != digest:
+        if self._digests.setdefault(index, digest := joblib.hash(loaded, "sha1")) != digest:
             raise _changed(self.files[0])
         return loaded
 

@@ -1,7 +1,7 @@
 """Measured projections as a source of slices."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -52,6 +52,11 @@ def measured_scan(
     )
 
 
+def _scan_of(read: Callable[[], Row], spoilt: int, *options: Any) -> Scan:
+    row = read()
+    return measured_scan(row._replace(repairs=row.repairs._replace(views=spoilt)), *options)
+
+
 class MeasuredFiles(FileSource):
     """Each detector row is a slice. All share one geometry; each has its own noise estimate."""
 
@@ -79,25 +84,31 @@ class MeasuredFiles(FileSource):
             named &= isinstance(error, InputError)
             raise InputError(str(error) if named else f"{self.files[0]}: {error}") from None
 
-    def _row(self, index: int) -> Row:
+    def _row(self, index: int) -> Callable[[], Row]:
         with self._blaming_the_file():
             row = read_row(self._projections, index, self._survey.views)
-        return row._replace(repairs=row.repairs._replace(views=self._survey.spoilt))
+            if self._projections.flat is None:  # Only then can the values be of the wrong kind.
+                return partial(Row._make, row())
+        return row
 
     def expect(self, indices: Sequence[int]) -> None:
         self._projections.expect([range(len(self))[index] for index in indices])
 
     def glance(self, index: int) -> Array:
-        return self._row(index).sinogram
+        return self._row(index)().sinogram
 
     def __len__(self) -> int:
         return self._projections.data.shape[1]
 
     def _load(self, index: int) -> LoadedSlice:
-        options = self._setup.photons, self._setup.remove_stripes
-        return partial(
-            measured_scan, self._row(index), self.geometry, self.mu_water, index, *options
+        options = (
+            self.geometry,
+            self.mu_water,
+            index,
+            self._setup.photons,
+            self._setup.remove_stripes,
         )
+        return partial(_scan_of, self._row(index), self._survey.spoilt, *options)
 
     def record(self) -> dict[str, Any]:
         return {

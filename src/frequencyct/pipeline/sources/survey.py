@@ -1,6 +1,10 @@
 """Working out a measured scan's geometry from its description and a look at its data."""
 
+import operator
+import warnings
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -26,7 +30,7 @@ from frequencyct.physics.preprocess.extent import holds_object, overhang
 from frequencyct.physics.preprocess.stripes import has_stripes
 from frequencyct.physics.preprocess.zingers import mend_zingers
 from frequencyct.physics.projection.redundancy import goes_round, has_offset_axis
-from frequencyct.physics.resources import cores, thread_pool
+from frequencyct.physics.resources import in_threads
 from frequencyct.pipeline.sources.rows import ROWS, telling_rows
 
 
@@ -40,12 +44,13 @@ class Survey(NamedTuple):
     """What a user should know before trusting the images."""
 
 
-def read_row(projections: Projections, row: int, views: NDArray[np.intp]) -> Row:
+def read_row(projections: Projections, row: int, views: NDArray[np.intp]) -> Callable[[], Row]:
+    """Read one row's frames, and return the work that makes line integrals of them."""
     values = projections.data.row(row)[views]
     if projections.setup.values != "counts":
-        return row_of_line_integrals(values)
+        return partial(row_of_line_integrals, values)
     fields = projections.flat, projections.dark
-    return row_of_counts(values, *(field.row(row) if field else None for field in fields))
+    return partial(row_of_counts, values, *(field.row(row) if field else None for field in fields))
 
 
 def survey(projections: Projections) -> Survey:
@@ -57,14 +62,13 @@ def survey(projections: Projections) -> Survey:
     planned = usable_views(angles, setup.beam or "")
     check_span(_centred_geometry(setup, angles[planned], channels))
     projections.expect(telling := telling_rows(projections))
-    rows = [read_row(projections, row, planned) for row in telling]
+    rows = in_threads(operator.call, [read_row(projections, row, planned) for row in telling])
     if not (rows := [row for row in rows if not row.repairs.rows]):
         raise ValueError(NO_BEAM)
     if setup.values == "counts" and min(np.median(row.sinogram) for row in rows) < -np.log(2):
         raise ValueError("the counts are far above the flat, so the two do not belong together")
     kept = np.mean([row.spoilt for row in rows], 0) <= 0.5
-    with thread_pool(cores()) as pool:
-        sinograms = list(pool.map(mend_zingers, (row.sinogram[kept] for row in rows)))
+    sinograms = in_threads(lambda row: mend_zingers(row.sinogram[kept]), rows)
     geometry = _centred_geometry(setup, angles[planned[kept]], channels)
     check_coverage(geometry)
     showing = [sinogram for sinogram in sinograms if holds_object(sinogram)]
@@ -97,7 +101,11 @@ def _about_its_axis(geometry: Geometry, setup: Setup, showing: list[Array]) -> G
                 "no row shows an object, so the rotation centre cannot be estimated; if there is "
                 "a faint one, give --centre"
             )
-        centre = float(np.median([find_centre(one, geometry) for one in showing[:ROWS]]))
+        with warnings.catch_warnings(
+            action="ignore"
+        ):  # check_coverage reports an end of the range.
+            centres = in_threads(partial(find_centre, geometry=geometry), showing[:ROWS])
+        centre = float(np.median(centres))
     geometry = replace(geometry, axis_offset=centre - geometry.axis_channel)
     check_coverage(geometry)
     if setup.pixels is None and has_offset_axis(geometry) and goes_round(geometry):
