@@ -10,17 +10,20 @@ import sys
 import time
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import torch
 
 from frequencyct.evaluation.metrics import FULL_WINDOW, windowed
+from frequencyct.io.images.volume import HeldVolume
 from frequencyct.physics.phantoms import TORSO, TORSO_FIELD_MM, draw_ellipses, project_ellipses
 from frequencyct.physics.projection.backends import projector
 from frequencyct.physics.projection.torch_backend import TorchProjector
 from frequencyct.physics.units import to_hu
 from frequencyct.pipeline.runner import Runner
 from frequencyct.pipeline.simulate import Protocol, add_noise
+from frequencyct.pipeline.sources.images import Images
 from frequencyct.pipeline.sources.scans import HeldScan
 from frequencyct.scan import InputError, Scan
 
@@ -96,8 +99,18 @@ def main() -> int:
         f"A fit alone takes {one:.3f} s, and {each:.3f} s in a batch of {len(batch)}: "
         f"{one / each:.1f}× (target 10×)"
     )
-    total = seconds(lambda: fast.run(HeldScan(scan), {}), device)
-    print(f"{len(scan)} slices take {total:.1f} s (target 30 s for 300 on an H100)")
+    noisy = np.concatenate([scan.take([i]).reconstruction(device) for i in range(len(scan))])
+    images, ours = (
+        Images(HeldVolume(to_hu(noisy), geometry.pixel_mm), device),
+        Runner.named(device=device),
+    )
+    for name, runner, source in (
+        ("FrequencyCT, from projections", fast, HeldScan(scan)),
+        ("The default method, from images", ours, images),
+        ("The default method, from projections", ours, HeldScan(scan)),
+    ):
+        total = seconds(partial(runner.run, source, {}), device)
+        print(f"{name}: {len(scan)} slices take {total:.1f} s (goal 30 s for 300 on an H100)")
     return int(not all(value <= limit for value, limit in checks.values()))
 
 

@@ -14,6 +14,11 @@ from frequencyct.physics.geometry import Geometry, even_angles
 from frequencyct.physics.phantoms import TORSO, TORSO_FIELD_MM, project_ellipses
 
 PHOTONS, DARK = 5000, 100
+_WATCHER = (
+    "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True);"
+    "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+)
+"""A child's peak memory starts at its parent's size, so a small process starts the command."""
 
 
 class Cost(NamedTuple):
@@ -27,13 +32,9 @@ def denoise_cost(*arguments: object) -> Cost:
     command = ["frequencyct", "denoise", *map(str, arguments), "--quiet"]
     environment = os.environ | {"CUDA_VISIBLE_DEVICES": ""}
     start = time.perf_counter()
-    _, status, usage = os.wait4(
-        subprocess.Popen([sys.executable, "-m", *command], env=environment).pid, 0
-    )
-    if status:
-        sys.exit(f"{' '.join(command)} failed")
-    unit = 1e6 if sys.platform == "darwin" else 1e3
-    return Cost(time.perf_counter() - start, usage.ru_maxrss / unit)
+    watcher = [sys.executable, "-c", _WATCHER, sys.executable, "-m", *command]
+    peak = subprocess.run(watcher, env=environment, stdout=subprocess.PIPE, check=True).stdout
+    return Cost(time.perf_counter() - start, int(peak) / (1e6 if sys.platform == "darwin" else 1e3))
 
 
 def half_turn(views: int, channels: int) -> tuple[Geometry, np.ndarray]:

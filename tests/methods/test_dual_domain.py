@@ -6,10 +6,11 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from frequencyct import denoise
+from frequencyct import denoise, denoise_images
 from frequencyct.methods.dual_domain import method as dual_domain
 from frequencyct.methods.dual_domain.adaptive_filter import AdaptiveFilter
 from frequencyct.methods.dual_domain.consistency import make_consistent
+from frequencyct.methods.dual_domain.network import Fusion
 from frequencyct.methods.dual_domain.routes import route
 from frequencyct.methods.dual_domain.settings import DualDomainSettings
 from frequencyct.physics.geometry import inscribed_circle
@@ -17,6 +18,7 @@ from frequencyct.physics.noise.model import NoiseModel
 from frequencyct.physics.phantoms import TORSO, project_ellipses
 from frequencyct.physics.projection.backends import projector
 from frequencyct.pipeline.simulate import Protocol, add_noise
+from frequencyct.pipeline.sources import images
 from frequencyct.scan import Scan
 
 SHORT = {"steps": 100}
@@ -81,6 +83,26 @@ def test_it_beats_the_best_gaussian(case, torso):
     assert rmse(denoise(scan, settings=SHORT).image, hu) < 0.85 * min(rmse(x, hu) for x in filtered)
 
 
+def test_tiles_give_what_the_whole_slice_gives():
+    torch.manual_seed(0)
+    network, x = Fusion(3, 4, 3), torch.randn(1, 3, 300, 530)
+    torch.nn.init.normal_(network.last.weight)
+    with torch.no_grad():
+        torch.testing.assert_close(
+            *(f(x, x.abs() + 1) for f in (network, network.in_tiles)), atol=1e-4, rtol=1e-4
+        )
+
+
+def test_an_image_is_not_projected_unless_its_sinogram_is_read(torso, monkeypatch):
+    projected, project = [], images.project_image
+    monkeypatch.setattr(images, "project_image", lambda *a: projected.append(1) or project(*a))
+    stack = torso[0] + np.random.default_rng(0).normal(0, 30, (3, 96, 96))
+    assert rmse(denoise_images(stack, 4.0, settings={"steps": 30}), torso[0]) < 25
+    assert not projected
+    denoise_images(stack, 4.0, "pwls-tv", settings={"iterations": 1})
+    assert len(projected) == 3
+
+
 def test_an_empty_scan_stays_empty(torso):
     empty = replace(torso[1], sinogram=np.zeros_like(torso[1].sinogram), noise=None)
     assert np.abs(denoise(empty, settings={"steps": 5}).image + 1000).max() < 1
@@ -117,9 +139,9 @@ def test_few_views_leave_no_streaks_in_the_air():
 @pytest.mark.parametrize("passed, returns", [(1.0, True), (0.3, False)])
 def test_the_rays_of_a_blurring_detector_are_not_returned_to(passed, returns, torso):
     scan = replace(torso[1].take([0]), noise=NoiseModel(1.2e4, 10, np.linspace(1, passed, 9)))
-    images = []
+    results = []
     for iterations in 0, 8:
         stages = route(scan, DualDomainSettings(iterations=iterations), 2, np.random.default_rng(0))
         layers = stages.layers("cpu")
-        images.append(stages.return_to_data(layers.images[0] - layers.images[-1], layers))
-    assert np.array_equal(*images) != returns
+        results.append(stages.return_to_data(layers.images[0] - layers.images[-1], layers))
+    assert np.array_equal(*results) != returns

@@ -6,16 +6,22 @@ import numpy as np
 import pytest
 import torch
 import torch.nn.functional as F
-from pretend_device import hollow_gpu, pretend_gpu
+from pretend_device import Crossings, hollow_gpu, pretend_gpu
 from running import first_image, fitted
 
+from frequencyct.io.images.volume import HeldVolume
 from frequencyct.methods.noise2match import warp
 from frequencyct.methods.registry import all_methods
 from frequencyct.methods.shared.networks import fill
 from frequencyct.methods.sswl_idn.method import resampled
 from frequencyct.physics.phantoms import TORSO, TORSO_FIELD_MM, draw_ellipses, project_ellipses
+from frequencyct.physics.projection.backends import projector
 from frequencyct.physics.projection.torch_backend import TorchProjector
+from frequencyct.physics.units import to_hu
+from frequencyct.pipeline.finishing import unchanged
 from frequencyct.pipeline.simulate import Protocol, add_noise
+from frequencyct.pipeline.sources.images import Images
+from frequencyct.pipeline.sources.scans import HeldScan
 from frequencyct.scan import Scan
 
 METHODS = all_methods()
@@ -48,6 +54,43 @@ def test_a_method_gives_on_a_device_what_it_gives_on_the_cpu(name, make):
         runner = replace(runner, device="meta")
         image = first_image(runner, scan, fitted(runner, scan, clean))
     assert np.sqrt(np.mean((image - expected) ** 2)) < 2
+
+
+@pytest.mark.parametrize("kind", ["images", "projections", "few views, not in HU"])
+def test_the_default_method_fetches_only_its_result_from_the_device(kind, make, monkeypatch):
+    _, scan = phantom_scan(50, 20 if "few" in kind else 96, 72)
+    source = HeldScan(replace(scan, mu_water=None) if "few" in kind else scan)
+    if kind == "images":
+        noise = np.random.default_rng(0).normal(0, 30, (2, 96, 96))
+        source = Images(HeldVolume(to_hu(phantom_scan(96, 8, 8)[0]) + noise, 4.0))
+    runner, expected, found = make("dual-domain", steps=10), {}, {}
+    state = runner.fit(source)
+    runner.run(source, expected, state=state)
+    traced, fetched, trace, fetch = [], [], TorchProjector._traced, Crossings.__torch_function__
+
+    def counting(self, func, types, args=(), kwargs=None):
+        fetched.extend([args[0].shape] if func is torch.Tensor.numpy and args[0].is_meta else [])
+        return fetch(self, func, types, args, kwargs)
+
+    monkeypatch.setattr(Crossings, "__torch_function__", counting)
+    monkeypatch.setattr(TorchProjector, "_traced", lambda self: traced.append(1) or trace(self))
+    projector.cache_clear()
+    with pretend_gpu():
+        replace(runner, device="meta").run(source, found, state=state)
+    assert len(fetched) == 2 and len(traced) == (kind != "images")
+    plain = source.output(unchanged(source.scan([1])))
+    assert np.std(found[1].image - expected[1].image) < 0.02 * np.std(plain - expected[1].image)
+
+
+def test_other_processes_get_slices_ready_for_the_device(make, monkeypatch):
+    source, results = HeldScan(phantom_scan(50, 96, 72)[1].take([0, 1, 0])), []
+    state = (runner := make("dual-domain", steps=4)).fit(source)
+    for count in 1, 2:
+        monkeypatch.setattr("frequencyct.pipeline.runner.worker_count", lambda _, n=count: n)
+        with pretend_gpu():
+            replace(runner, device="meta").run(source, finished := {}, state=state)
+        results.append([finished[index].image for index in range(3)])
+    np.testing.assert_allclose(*results, atol=0.01)
 
 
 @pytest.mark.parametrize(
@@ -102,7 +145,9 @@ def peak_gib(runner, clean, scan, monkeypatch):
     """The most that a fit and its inference hold. The projector has its own, slow, count."""
     for operation, result in ("_fbp", clean), ("_adjoint", clean), ("_forward", scan.sinogram[0]):
         monkeypatch.setattr(
-            TorchProjector, operation, lambda _, x, *__, result=result: np.stack([result] * len(x))
+            TorchProjector,
+            operation,
+            lambda _, x, *__, result=result: x.new_ones(len(x), *result.shape),
         )
     for module in "noise2sim", "pixel2pixel":  # Their search runs on the host, for minutes.
         monkeypatch.setattr(

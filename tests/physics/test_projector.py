@@ -1,16 +1,20 @@
+import os
+import subprocess
+import sys
 from dataclasses import replace
 
-import numba
 import numpy as np
 import pytest
 import torch
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
+from numba.core.codegen import get_host_cpu_features
 from skimage.data import shepp_logan_phantom
 from skimage.transform import iradon, radon, resize
 
 from frequencyct import denoise, open_images, simulate
 from frequencyct.evaluation.metrics import FULL_WINDOW, windowed
+from frequencyct.physics import resources
 from frequencyct.physics.geometry import Geometry, covering_geometry, even_angles
 from frequencyct.physics.phantoms import TORSO, Ellipse, draw_ellipses, project_ellipses
 from frequencyct.physics.projection.backends import projector
@@ -121,18 +125,69 @@ def test_torch_agrees_with_numba(beam, changes, device):
         assert error(ours, theirs) < 1e-3
 
 
-def test_the_number_of_threads_changes_no_bit():
-    sinogram, physics, threads = (
-        project_ellipses(TORSO, FAN),
-        projector(FAN),
-        numba.get_num_threads(),
+@given(
+    beam=st.sampled_from(["fan", "arc", "parallel"]),
+    pixels=st.integers(2, 150),
+    channels=st.sampled_from([5, 17, 64, 150, 700]),
+    field_mm=st.sampled_from([100, 500, 800]),
+    offset=st.sampled_from([0, 0.5, -0.3]),
+    first_deg=st.sampled_from([0, 45, 11.3]),
+)
+@settings(max_examples=60)
+def test_the_lanes_look_up_the_right_values_at_any_sampling(
+    beam, pixels, channels, field_mm, offset, first_deg
+):
+    """Torch indexes each value on its own, so it has none of the kernels' windows."""
+    geometry = small_geometry(beam, pixels, field_mm / pixels, 8, channels)
+    angles = tuple(first_deg + angle for angle in even_angles(8, 360 if offset else 333))
+    geometry = replace(geometry, axis_offset=offset * channels / 4, angles_deg=angles)
+    rng = np.random.default_rng(0)
+    image, sinogram = rng.random((pixels, pixels)), rng.random((8, channels))
+    for name, data in ("forward", image), ("adjoint", sinogram), ("fbp", sinogram):
+        ours, theirs = (
+            getattr(p, name)(data) for p in (projector(geometry), TorchProjector(geometry, "cpu"))
+        )
+        assert error(ours, theirs) < 2e-3, name
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("features", ["+avx,+avx2,+fma", ""])
+def test_a_processor_with_narrower_vectors_gives_the_same(features, tmp_path):
+    if features and "+avx2" not in get_host_cpu_features():
+        pytest.skip("needs AVX2")
+    older = {
+        "NUMBA_CPU_NAME": "generic",
+        "NUMBA_CPU_FEATURES": features,
+        "NUMBA_CACHE_DIR": str(tmp_path),
+    }
+    command = [sys.executable, "-m", "pytest", __file__, "-k", "look_up_the_right or astra"]
+    subprocess.run(command, env=os.environ | older, check=True)
+
+
+def test_the_number_of_threads_changes_no_bit(monkeypatch):
+    sinogram, physics, results = project_ellipses(TORSO, FAN), projector(FAN), []
+    for count in 1, 3:
+        monkeypatch.setattr(resources, "cores", lambda count=count: count)
+        results.append(
+            [physics.adjoint(sinogram), image := physics.fbp(sinogram), physics.forward(image)]
+        )
+    for one, many in zip(*results, strict=True):
+        np.testing.assert_array_equal(one, many)
+
+
+def test_only_a_run_that_compiles_says_so(tmp_path):
+    program = (
+        "import logging, numpy; from frequencyct.physics.blurs import blurred;"
+        "logging.basicConfig(level='INFO'); blurred(numpy.ones((9, 9)), 1)"
     )
-    many = physics.adjoint(sinogram), physics.fbp(sinogram)
-    numba.set_num_threads(1)
-    try:
-        np.testing.assert_array_equal(many, (physics.adjoint(sinogram), physics.fbp(sinogram)))
-    finally:
-        numba.set_num_threads(threads)
+    options = dict(
+        env=os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)},
+        capture_output=True,
+        text=True,
+        check=True,
+    )
+    said = [subprocess.run([sys.executable, "-c", program], **options).stderr for _ in range(2)]
+    assert [text.count("compiling") for text in said] == [1, 0]
 
 
 @pytest.mark.parametrize("simulator", ["astra", "frequencyct"])

@@ -1,16 +1,18 @@
 """The Python API for scans and images that are held in memory."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from frequencyct.bars import showing
 from frequencyct.io.images.volume import HeldVolume
+from frequencyct.io.modelfile import Model
 from frequencyct.io.progress import FinishedSlice
 from frequencyct.methods.base import Budget
-from frequencyct.methods.registry import DEFAULT_METHOD
 from frequencyct.physics.geometry import Array
+from frequencyct.pipeline.models import applying, choose_runner
 from frequencyct.pipeline.runner import Runner
 from frequencyct.pipeline.sources.base import Source
 from frequencyct.pipeline.sources.images import Images
@@ -25,10 +27,11 @@ class Denoised(NamedTuple):
     """The denoised line integrals (slice, view, channel), from a method that gives them."""
 
 
-def _in_memory(runner: Runner, source: Source, sinograms: bool) -> Denoised:
+def _in_memory(runner: Runner, model: Model | None, source: Source, sinograms: bool) -> Denoised:
     finished: dict[int, FinishedSlice] = {}
     with showing(None):
-        runner.run(source, finished, sinograms=sinograms)
+        runner, state = applying(runner, model, source)
+        runner.run(source, finished, state=state, sinograms=sinograms)
     slices = [finished[index] for index in range(len(source))]
     rays = [one.sinogram for one in slices if one.sinogram is not None]
     return Denoised(np.stack([one.image for one in slices]), np.stack(rays) if rays else None)
@@ -36,31 +39,32 @@ def _in_memory(runner: Runner, source: Source, sinograms: bool) -> Denoised:
 
 def denoise(
     scan: Scan,
-    method: str = DEFAULT_METHOD,
+    method: str | None = None,
     settings: Mapping[str, Any] | None = None,
     budget: Budget = "quick",
-    seed: int = 0,
+    seed: int | None = None,
     device: str = "auto",
     strength: float = 1.0,
+    model: Path | str | None = None,
 ) -> Denoised:
     """Denoise a scan. A method that is meant for a data set learns from the scan itself.
 
     Args:
         scan: A scan from `simulate`, `read_scan` or `open_input(...).scan`.
-        method: A name that `frequencyct methods` lists, or `module:Class`.
+        method: A name that `frequencyct methods` lists, or `module:Class`. By default, it is
+            the method of `model`, or else dual-domain.
         settings: Settings of the method, which override those of the budget.
         budget: The effort of a learned method, `quick` or `published`.
-        seed: The seed of the method's random numbers.
+        seed: The seed of the method's random numbers. By default, that of `model`, or else 0.
         device: `auto`, `cpu`, `cuda` or `cuda:N`.
         strength: The share of the method's change that is applied, from 0 to 1.
+        model: A model file to apply, in place of a fit.
     """
-    runner = Runner.named(method, settings, budget, seed, device, strength)
-    return _in_memory(runner, HeldScan(scan), sinograms=True)
+    runner, fitted = choose_runner(method, settings, budget, seed, device, strength, model)
+    return _in_memory(runner, fitted, HeldScan(scan), sinograms=True)
 
 
-def denoise_images(
-    hu: Array, pixel_mm: float, method: str = DEFAULT_METHOD, **options: Any
-) -> Array:
+def denoise_images(hu: Array, pixel_mm: float, method: str | None = None, **options: Any) -> Array:
     """Denoise reconstructed images, and return them on their own grid and in their own unit.
 
     Args:
@@ -68,8 +72,8 @@ def denoise_images(
             of attenuation. NaN is padding.
         pixel_mm: The side of a pixel.
         method: A name that `frequencyct methods` lists, or `module:Class`.
-        options: The `settings`, `budget`, `seed`, `device` and `strength` of `denoise`.
+        options: The `settings`, `budget`, `seed`, `device`, `strength` and `model` of `denoise`.
     """
-    runner = Runner.named(method, **options)
+    runner, fitted = choose_runner(method, **options)
     source = Images(HeldVolume(hu, pixel_mm), runner.device)
-    return _in_memory(runner, source, sinograms=False).image.reshape(hu.shape)
+    return _in_memory(runner, fitted, source, sinograms=False).image.reshape(hu.shape)

@@ -84,7 +84,7 @@ def denoise_file(
         progress: Whether to draw progress bars.
     """
     saved = None if model is None else Path(model)
-    runner, fitted = models.choose_runner(saved, method, settings, budget, seed, device, strength)
+    runner, fitted = models.choose_runner(method, settings, budget, seed, device, strength, saved)
     paths = _output_paths(runner, output, sinogram, preview, save_model)
     if saved and save_model is not None:
         raise InputError(f"{save_model}: with --model nothing is fitted, so there is none to save")

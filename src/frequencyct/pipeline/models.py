@@ -45,29 +45,29 @@ def save_model(path: Path, runner: Runner, state: State, source: Source) -> None
 
 
 def choose_runner(
-    path: Path | None,
-    method: str | None,
-    settings: Mapping[str, Any] | None,
-    budget: Budget,
-    seed: int | None,
-    device: str,
-    strength: float,
+    method: str | None = None,
+    settings: Mapping[str, Any] | None = None,
+    budget: Budget = "quick",
+    seed: int | None = None,
+    device: str = "auto",
+    strength: float = 1.0,
+    model: Path | str | None = None,
 ) -> tuple[Runner, Model | None]:
     """Return the runner, and the model in this file if there is one.
 
     A model supplies the method, the settings and the seed that are not given. It cannot make the
     program import anything: a method of the user's own must be named again.
     """
-    if path is None:
+    if model is None:
         return Runner.named(
             method or DEFAULT_METHOD, settings, budget, seed or 0, device, strength
         ), None
-    model = read_model(path)
-    if method is None and model.method not in all_names():
+    fitted = read_model(path := Path(model))
+    if method is None and fitted.method not in all_names():
         raise InputError(f"{path}: its method is not a built-in one; name it with --method")
-    if find_method(method := method or model.method).name != model.method:
-        raise InputError(f"{path}: it is a model of {model.method}, and not of {method}")
-    settings, seed = {**model.settings, **(settings or {})}, model.seed if seed is None else seed
+    if find_method(method := method or fitted.method).name != fitted.method:
+        raise InputError(f"{path}: it is a model of {fitted.method}, and not of {method}")
+    settings, seed = {**fitted.settings, **(settings or {})}, fitted.seed if seed is None else seed
     runner = Runner.named(method, settings, "quick", seed, device, strength)
     require_shared_fit(runner, path)
     if network := getattr(runner.method(runner.settings), "network", None):
@@ -75,12 +75,12 @@ def choose_runner(
 
         try:
             with torch.random.fork_rng([]):
-                network().load_state_dict(_tensors(model))
+                network().load_state_dict(_tensors(fitted))
         except RuntimeError:
             raise InputError(
                 f"{path}: its weights do not fit {method} with these settings"
             ) from None
-    return runner, model
+    return runner, fitted
 
 
 def applying(runner: Runner, model: Model | None, source: Source) -> tuple[Runner, State | None]:

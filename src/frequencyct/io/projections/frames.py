@@ -31,6 +31,8 @@ class Frames:
     """The number of rows that can be read together at no more cost than a single row."""
     depth: int = 1
     """The same for frames."""
+    dtype: np.dtype | None = None
+    """The type of all the frames, where it is known. A narrow one saves scratch space."""
     _stored: dict[int, tuple[RowStore, int]] = field(default_factory=dict, repr=False)
     _passes: int = 0
 
@@ -58,19 +60,19 @@ class Frames:
             return
         if self._passes >= _PARTIAL_PASSES:
             wanted = sorted({*range(height)} - self._stored.keys())
-        first, self._passes = self._read(slice(1), slice(1)).dtype, self._passes + 1
-        kind = first if first.itemsize < 4 else np.dtype(np.float32)
+        self._passes += 1
+        kind = np.dtype(
+            self.dtype if self.dtype is not None and self.dtype.itemsize < 4 else np.float32
+        )
         store = RowStore((count, len(wanted), channels), kind)
         places = {row: place for place, row in enumerate(wanted)}
         for _, together in groupby(wanted, lambda row: row // self.block):
             top, *_ = chosen = list(together)
             span = slice(top, chosen[-1] + 1)
-            size = self.depth * (span.stop - top) * channels * first.itemsize
+            size = self.depth * (span.stop - top) * channels * kind.itemsize
             step = self.depth * max(BUFFER_BYTES // size, 1)
             for start in bar(range(0, count, step), "read", "block", delay=3):
                 values = self._read(slice(start, start + step), span)
-                if kind.itemsize < 4 and not np.can_cast(values.dtype, kind):
-                    raise InputError(f"{self.path}: its frames differ in their type of number")
                 for row in chosen:
                     store.write(places[row], start, values[:, row - top])
         self._stored |= {row: (store, place) for row, place in places.items()}
@@ -102,7 +104,7 @@ class Frames:
             stored = self.load(frames, slice(height - stop, height - first) if up_down else rows)
             return stored[:, :: -1 if up_down else 1, :: -1 if left_right else 1]
 
-        return Frames(self.path, self.shape, load, self.block, self.depth)
+        return Frames(self.path, self.shape, load, self.block, self.depth, self.dtype)
 
     @staticmethod
     def join(parts: "Sequence[Frames]") -> "Frames":

@@ -70,7 +70,7 @@ def frames_of(path: Path, node: h5py.Dataset, chosen: NDArray[np.intp] | None = 
 
     block = node.chunks[axes[1]] if node.chunks else height if node.is_virtual else 1
     shape = count if chosen is None else len(chosen), height, width
-    return Frames(path, shape, load, block, node.chunks[axes[0]] if node.chunks else 1)
+    return Frames(path, shape, load, block, node.chunks[axes[0]] if node.chunks else 1, node.dtype)
 
 
 def parallel_setup(path: Path, given: Setup, own: dict[str, Any]) -> Setup:

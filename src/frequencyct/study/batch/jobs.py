@@ -49,7 +49,7 @@ def read_notes(path: Path) -> Notes:
 
 def batch_runner(batch: Batch, device: str) -> Runner:
     options = batch.method, batch.settings, batch.budget, batch.seed, device, batch.strength
-    return models.choose_runner(batch.model, *options)[0]
+    return models.choose_runner(*options, batch.model)[0]
 
 
 @dataclass(frozen=True)
