@@ -111,7 +111,8 @@ def test_tiff_frames_of_mixed_types_keep_their_values(tmp_path):
                 frame.astype("f") if view else whole.astype("u2" if name == "mixed" else "f"),
                 photometric="minisblack",
             )
-    keys = "beam: parallel\nvalues: counts\naxes: [view, row, channel]\nviews: 120\nangle_step_deg: 1.5"
+    keys = "beam: parallel\nvalues: counts\naxes: [view, row, channel]\n"
+    keys += "views: 120\nangle_step_deg: 1.5"
     (tmp_path / "g.yaml").write_text(keys)
     scans = (
         open_input(tmp_path / name, geometry=tmp_path / "g.yaml").scan([1])

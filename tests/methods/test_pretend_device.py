@@ -62,7 +62,7 @@ def test_the_default_method_fetches_only_its_result_from_the_device(kind, make, 
     source = HeldScan(replace(scan, mu_water=None) if "few" in kind else scan)
     if kind == "images":
         noise = np.random.default_rng(0).normal(0, 30, (2, 96, 96))
-        source = Images(HeldVolume(to_hu(phantom_scan(96, 8, 8)[0]) + noise, 4.0))
+        source = Images(HeldVolume(to_hu(phantom_scan(96, 16, 16)[0]) + noise, 4.0))
     runner, expected, found = make("dual-domain", steps=10), {}, {}
     state = runner.fit(source)
     runner.run(source, expected, state=state)
@@ -77,7 +77,7 @@ def test_the_default_method_fetches_only_its_result_from_the_device(kind, make, 
     projector.cache_clear()
     with pretend_gpu():
         replace(runner, device="meta").run(source, found, state=state)
-    assert len(fetched) == 2 and len(traced) == (kind != "images")
+    assert len(fetched) == 2 and len(traced) == (kind == "projections")
     plain = source.output(unchanged(source.scan([1])))
     assert np.std(found[1].image - expected[1].image) < 0.02 * np.std(plain - expected[1].image)
 

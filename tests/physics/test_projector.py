@@ -187,7 +187,7 @@ def test_only_a_run_that_compiles_says_so(tmp_path):
         check=True,
     )
     said = [subprocess.run([sys.executable, "-c", program], **options).stderr for _ in range(2)]
-    assert [text.count("compiling") for text in said] == [1, 0]
+    assert [text.count("compiling for") for text in said] == [1, 0]
 
 
 @pytest.mark.parametrize("simulator", ["astra", "frequencyct"])

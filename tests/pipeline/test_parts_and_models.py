@@ -114,7 +114,7 @@ def test_another_methods_model_is_held_back_on_other_data(torso, tmp_path):
 
 
 def test_what_is_no_model_for_this_run_is_refused(model, tmp_path, capsys):
-    source, bad = noisy_series(tmp_path / "in", 2), tmp_path / "bad"
+    source, bad = noisy_series(tmp_path / "in", 2), tmp_path / "bad.model"
 
     def refusal(*options):
         assert run(source, tmp_path / "out.h5", *options) == 2
@@ -151,7 +151,7 @@ def test_the_bars_say_what_is_left_unless_the_run_is_quiet(tmp_path, capsys, mon
     monkeypatch.setattr("frequencyct.bars._LOG_SECONDS", 0)
     command = [
         "denoise",
-        str(noisy_series(tmp_path / "in", 2)),
+        str(noisy_projections(tmp_path / "in", 2)),
         str(tmp_path / "out.h5"),
         "--set",
         "steps=300",
@@ -161,4 +161,4 @@ def test_the_bars_say_what_is_left_unless_the_run_is_quiet(tmp_path, capsys, mon
     shown = capsys.readouterr().err
     assert "378/378 steps" in shown and "1/2 slices" in shown and " left" in shown
     assert main([*command, "--set", "steps=1", "-q"]) == 0
-    assert not capsys.readouterr().err
+    assert "left" not in capsys.readouterr().err

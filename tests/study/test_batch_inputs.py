@@ -43,7 +43,8 @@ def test_each_series_of_a_dicom_folder_is_an_input(tmp_path):
 def test_a_table_is_read_as_a_spreadsheet_saves_it(tmp_path):
     table = tmp_path / "scans.csv"
     table.write_text(
-        "My scans\n\nPath;Name;Centre;Remove stripes;Format\na.h5;=first {x}/..;10,5;Yes;.TIF\n;;;;\nb.h5;;;;\n"
+        "My scans\n\nPath;Name;Centre;Remove stripes;Format\n"
+        "a.h5;=first {x}/..;10,5;Yes;.TIF\n;;;;\nb.h5;;;;\n"
     )
     (name, first), (_, second) = listed(table, centre=3, format="nii").items()
     assert (name, first.line, first.row.path) == ("first_x", 4, tmp_path / "a.h5")

@@ -60,7 +60,7 @@ class DualDomain(Method[DualDomainSettings]):
     projects_result = True
     restrains_itself = True
     settings_class = DualDomainSettings
-    published = dict(steps=1800, orientations=8, iterations=8)
+    published = dict(steps=3600, orientations=8, iterations=8)
 
     def network(self) -> Fusion:
         s = self.settings
@@ -75,7 +75,8 @@ class DualDomain(Method[DualDomainSettings]):
         chosen = np.linspace(0, len(every) - 1, min(len(every), _MOST_SLICES)).round().astype(int)
         draws, stacks, bodies = max(_DRAWS // len(chosen), LEAST_DRAWS), [], []
         for scan, index in bar([every[place] for place in chosen], "prepare", "slice", delay=2):
-            layers = self._route(scan.take([index]), draws).layers(self.device)
+            stages = self._route(scan.take([index]), draws)
+            layers = stages.layers(self.device)
             if layers.usual_noise > LEAST_NOISE:
                 inputs = _network_inputs(layers)
                 noise = torch.as_tensor(layers.noise)
@@ -100,7 +101,8 @@ class DualDomain(Method[DualDomainSettings]):
         with seeded(self.seed):
             network = self.network()
             hidden = [p for p in network.blocks.parameters() if p.ndim > 1]
-            shared = s.model_copy(update={"steps": round(s.steps * len(stacks) ** (1 / 3))})
+            steps = round(stages.effort * s.steps * len(stacks) ** (1 / 3))
+            shared = s.model_copy(update={"steps": steps})
             return train(network, losses, shared, self.checkpoint, hidden)
 
     def apply(self, state: State, scan: Scan) -> Array:

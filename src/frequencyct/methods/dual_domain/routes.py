@@ -63,6 +63,9 @@ class Layers(NamedTuple):
 class Route(ABC):
     """The two stages, for a scan of one slice."""
 
+    effort = 1.0
+    """The share of the settings' steps that a fit to such slices takes."""
+
     @abstractmethod
     def layers(self, device: str) -> Layers: ...
 
@@ -128,6 +131,8 @@ class RayRoute(Route):
 
 class ImageRoute(Route):
     """Blurs the image, which has no rays of its own to filter, and returns to its pixels."""
+
+    effort = 0.5
 
     def __init__(
         self, noise: ImageNoise, settings: DualDomainSettings, draws: int, rng: np.random.Generator
