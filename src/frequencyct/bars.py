@@ -52,5 +52,7 @@ def bar(
         return
     count = len(items) if isinstance(items, Collection) else total or 0
     options = dict(smoothing=0, mininterval=0.2 if terminal else _LOG_SECONDS, bar_format=_FORMAT)
-    with tqdm(items, what, done + count, unit=unit, initial=done, delay=delay, **options) as drawn:
+    with tqdm(
+        items, what, done + count, leave=None, unit=unit, initial=done, delay=delay, **options
+    ) as drawn:
         yield from drawn

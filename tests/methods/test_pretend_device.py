@@ -56,6 +56,7 @@ def test_a_method_gives_on_a_device_what_it_gives_on_the_cpu(name, make):
     assert np.sqrt(np.mean((image - expected) ** 2)) < 2
 
 
+@pytest.mark.filterwarnings("ignore:.*meta parameter")  # The pretend device does take the values.
 @pytest.mark.parametrize("kind", ["images", "projections", "few views, not in HU"])
 def test_the_default_method_fetches_only_its_result_from_the_device(kind, make, monkeypatch):
     _, scan = phantom_scan(50, 20 if "few" in kind else 96, 72)

@@ -6,8 +6,8 @@ from frequencyct.pipeline.fingerprint import file_digest
 from frequencyct.scan import InputError
 from frequencyct.study.batch.config import Batch
 from frequencyct.study.batch.inputs import list_inputs
-from frequencyct.study.batch.jobs import PLAN, batch_runner, read_notes
-from frequencyct.study.batch.summary import write_summary
+from frequencyct.study.batch.jobs import batch_runner, part_files
+from frequencyct.study.batch.summary import claim, write_summary
 from frequencyct.study.config import read_yaml, validated
 
 ROOT = Path(workflow.snakefile).parents[2]
@@ -75,16 +75,11 @@ rule batch_apply:
         "../scripts/batch.py"
 
 
-def parts_of(w):
-    plan = read_notes(Path(checkpoints.batch_fit.get(name=w.name).output.fit, PLAN))
-    return [OUT / f"work/{w.name}/{first}-{stop}.h5" for first, stop in plan["ranges"]]
-
-
 rule batch_join:
     """Write an input's parts as one output, or else say why there is none."""
     input:
         fit=rules.batch_fit.output.fit,
-        parts=parts_of,
+        parts=lambda w: part_files(Path(checkpoints.batch_fit.get(**w).output.fit)),
     output:
         folder=directory(OUT / "denoised/{name}"),
     log:

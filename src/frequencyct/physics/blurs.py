@@ -70,9 +70,11 @@ def correlated(
     stack = images.reshape(-1, *images.shape[-2:])
     rows, columns = map(extended, stack.shape[1:], (len(down) // 2, len(across) // 2), modes)
     if not on_host(images):
-        convolve = library(images).conv2d
-        stack = convolve(stack[:, None, rows], beside(down, images).reshape(1, 1, -1, 1))
-        stack = convolve(stack[..., columns], beside(across, images).reshape(1, 1, 1, -1))
+        torch, vertical, horizontal = library(images), beside(down, images), beside(across, images)
+        # TF32 would round a count by as much as its noise.
+        with torch.backends.cudnn.flags(enabled=True, deterministic=True, allow_tf32=False):
+            stack = torch.conv2d(stack[:, None, rows], vertical.reshape(1, 1, -1, 1))
+            stack = torch.conv2d(stack[..., columns], horizontal.reshape(1, 1, 1, -1))
         return stack.reshape(images.shape)
     results = np.zeros(stack.shape, np.float32)
     for image, result in zip(stack, results, strict=True):

@@ -29,7 +29,7 @@ def inputs(project, tmp_path):
 
 
 def summary(project):
-    return pd.read_csv(project.results / "summary.csv").fillna("")
+    return pd.read_csv(project.results / "summary.csv")
 
 
 def check_results(project, inputs, said, tmp_path):

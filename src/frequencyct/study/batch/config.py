@@ -24,6 +24,12 @@ def plain_name(text: str) -> str:
     return re.sub(r"[^\w.-]+", "_", text, flags=re.ASCII).strip("._-")[:70] or "scan"
 
 
+def _without_braces(path: Path) -> Path:
+    if {"{", "}"} & set(str(path)):
+        raise ValueError("Snakemake would take the braces in this path for a wildcard")
+    return path
+
+
 class Reading(Strict):
     """The command's options that say how to read an input, and the format of its result."""
 
@@ -60,7 +66,7 @@ class BatchResources(Resources):
 class Batch(Reading):
     inputs: Place
     """A folder with one input in each of its entries, or a table with one in each row."""
-    results: Place = Path("results/batch")
+    results: Annotated[Place, AfterValidator(_without_braces)] = Path("results/batch")
     names: Literal["pseudonyms", "files"] = "pseudonyms"
     """What the inputs that have no `name` are called. Their files' names may be patients'."""
     method: str | None = None

@@ -14,6 +14,8 @@ from frequencyct.study.datasets.private_paths import file_facts
 from frequencyct.study.datasets.user_tables import read_table
 
 MAX_INPUTS = 10_000
+MARK = ".frequencyct-batch"
+"""This file says that a folder's contents are a batch's own, which it may replace."""
 _GEOMETRY = (".yaml", ".yml")
 _COMPANIONS = (*_GEOMETRY, ".json", ".txt", ".md", ".csv", ".tsv", ".log", ".raw", ".zraw")
 _TABLES = (".csv", ".tsv", ".txt")
@@ -111,10 +113,8 @@ def _check_apart(batch: Batch, found: list[Input]) -> None:
         raise InputError(
             f"{batch.results}: the results and the inputs must lie in separate folders"
         )
-    ours = (results / "work").is_dir() and (results / "logs").is_dir()
-    if not ours and any(
-        (results / name).exists() for name in ("denoised", "inputs", "summary.csv")
-    ):
+    taken = any((results / name).exists() for name in ("denoised", "inputs", "work", "summary.csv"))
+    if taken and not (results / MARK).exists():
         raise InputError(
             f"{batch.results}: it holds files that a batch would replace; name a new folder"
         )

@@ -47,6 +47,11 @@ def read_notes(path: Path) -> Notes:
     return json.loads(path.read_text(encoding="utf-8"))
 
 
+def part_files(fit: Path) -> list[Path]:
+    """List the parts into which a fit's job has cut its input. They lie beside its folder."""
+    return [fit.with_name(f"{first}-{stop}.h5") for first, stop in read_notes(fit / PLAN)["ranges"]]
+
+
 def batch_runner(batch: Batch, device: str) -> Runner:
     options = batch.method, batch.settings, batch.budget, batch.seed, device, batch.strength
     return models.choose_runner(*options, batch.model)[0]
@@ -65,7 +70,7 @@ class Jobs:
         with self._making(folder) as draft:
             draft.scratch.mkdir()
             with self._noting(plan):
-                source, runner = self._open(), batch_runner(self.batch, self.device)
+                source, runner = self._open(plan), batch_runner(self.batch, self.device)
                 plan["record"] = result_record(runner, source, self.batch.budget, self.batch.model)
                 plan |= {"slices": len(source), "output": self._output_name(source)}
                 writer(Path(plan["output"]), layout_of(source, None, plan["record"]))
@@ -81,15 +86,16 @@ class Jobs:
     def apply(self, fit: Path, first: int, stop: int, part: Path) -> None:
         """Denoise one range of slices."""
         notes: Notes = {"cautions": []}
+        plan = read_notes(fit / PLAN)
         with self._making(part) as draft, new_hdf5(draft.scratch) as file:
             with self._noting(notes):
-                source, indices = self._open(), range(first, stop)
+                source, indices = self._open(plan), range(first, stop)
                 saved = self.batch.model or fit / MODEL
                 model = read_model(saved) if saved.exists() else None
                 runner, state = models.applying(
                     batch_runner(self.batch, self.device), model, source
                 )
-                with resumable(draft, read_notes(fit / PLAN), source, indices) as kept:
+                with resumable(draft, plan, source, indices) as kept:
                     runner.run(source, kept, indices=indices, state=state)
                     source.check_unchanged()
                     for index in indices:
@@ -113,7 +119,7 @@ class Jobs:
             if not outcome["problem"]:
                 with self._noting(outcome), drafting(draft.scratch / plan["output"]) as image:
                     write = writer(
-                        Path(plan["output"]), layout_of(self._open(), None, plan["record"])
+                        Path(plan["output"]), layout_of(self._open(plan), None, plan["record"])
                     )
                     write(image.scratch, chain.from_iterable(map(_images_of, parts)))
                     image.publish()
@@ -121,7 +127,9 @@ class Jobs:
                     outcome |= {"output": plan["output"], "repairs": str(repairs)}
             (draft.scratch / OUTCOME).write_text(json.dumps(outcome), encoding="utf-8")
 
-    def _open(self) -> FileSource:
+    def _open(self, plan: Notes) -> FileSource:
+        if self.given.stamp() != plan["stamp"]:
+            raise InputError("it changed during the batch; run again once it is complete")
         options = self.given.row.model_dump(exclude={"format", "name", "notes"})
         return open_input(**options, device=self.device)
 
@@ -149,7 +157,9 @@ class Jobs:
         try:
             yield
         except (InputError, FloatingPointError) as error:
-            notes["problem"] = " ".join(redacted(str(error), paths).split())
+            notes["problem"] = " ".join(
+                redacted(str(error), paths).removeprefix("its path: ").split()
+            )
             log.info("refused: %s", notes["problem"])
         except OSError as error:
             raise OSError(redacted(str(error), paths)) from None

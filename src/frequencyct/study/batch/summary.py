@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from frequencyct.io.atomic import atomic
-from frequencyct.study.batch.inputs import Input
+from frequencyct.study.batch.inputs import MARK, Input
 from frequencyct.study.batch.jobs import OUTCOME, read_notes
 
 COLUMNS = "name", "line", "outcome", "slices", "parts", "output", "reason", "repairs", "cautions"
@@ -28,6 +28,12 @@ def _row(results: Path, name: str, given: Input) -> dict[str, object]:
         "repairs": notes.get("repairs"),
         "cautions": "; ".join(dict.fromkeys(notes["cautions"])),
     }
+
+
+def claim(results: Path) -> None:
+    """Mark the folder as a batch's own."""
+    results.mkdir(parents=True, exist_ok=True)
+    (results / MARK).touch()
 
 
 def write_summary(results: Path, inputs: Mapping[str, Input]) -> str:
