@@ -24,7 +24,7 @@
     each ray weighted by the inverse of its variance plus an allowance for the projector's error. This stage
     fades out behind a blurring detector, which the projector does not model.
 
-  It had far more design effort than any other method here: some two hundred trials, on tuning and
+  It had far more design effort than any other method here: over two hundred trials, on tuning and
   training slices of our sample, phantoms, an independent simulator and four measured objects. Scores on the
   sample's test patients prompted its handling of starved scans, of images without raw data, and of a
   wrong noise model. Like any iterative method, its third stage shares a pixel model with

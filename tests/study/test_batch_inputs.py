@@ -44,12 +44,15 @@ def test_a_table_is_read_as_a_spreadsheet_saves_it(tmp_path):
     table = tmp_path / "scans.csv"
     table.write_text(
         "My scans\n\nPath;Name;Centre;Remove stripes;Format\n"
-        "a.h5;=first {x}/..;10,5;Yes;.TIF\n;;;;\nb.h5;;;;\n"
+        "a.h5;=fürst {x}/..;10,5;Yes;.TIF\n;;;;\nb.h5;;;;\n"
     )
     (name, first), (_, second) = listed(table, centre=3, format="nii").items()
-    assert (name, first.line, first.row.path) == ("first_x", 4, tmp_path / "a.h5")
+    assert (name, first.line, first.row.path) == ("fürst_x", 4, tmp_path / "a.h5")
     options = [(one.row.centre, one.row.remove_stripes, one.row.format) for one in (first, second)]
     assert options == [(10.5, True, "tif"), (3, False, "nii")]
+    table.write_text("path;photons\na.h5;10,000\n")
+    with pytest.raises(InputError, match="decimals or thousands"):
+        listed(table)
     table.write_text("path\na.h5\n./a.h5\n")
     with pytest.raises(InputError, match="line 3: the same input is on line 2"):
         listed(table)

@@ -1,6 +1,7 @@
 """A batch's config, and the rows of its table of inputs."""
 
 import re
+import unicodedata
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -11,8 +12,15 @@ from frequencyct.study.config import Resources
 from frequencyct.study.datasets import columns
 from frequencyct.study.datasets.base import Strict
 
+
+def _with_a_point(number: object) -> str:
+    if re.fullmatch(r"[1-9]\d{0,2},\d{3}", str(number)):
+        raise ValueError("its comma could mark decimals or thousands; use a point, or no comma")
+    return str(number).replace(",", ".")
+
+
 Place = Annotated[Path, BeforeValidator(str), AfterValidator(Path.expanduser)]
-Number = Annotated[float, BeforeValidator(lambda value: str(value).replace(",", "."))]
+Number = Annotated[float, BeforeValidator(_with_a_point)]
 Format = Annotated[
     Literal["auto", "dicom", "h5", "nii", "nii.gz", "nrrd", "mha", "tif"],
     BeforeValidator(lambda value: str(value).lower().lstrip(".")),
@@ -21,7 +29,7 @@ Format = Annotated[
 
 def plain_name(text: str) -> str:
     """Make text safe as a file's name, a wildcard and a spreadsheet's cell."""
-    return re.sub(r"[^\w.-]+", "_", text, flags=re.ASCII).strip("._-")[:70] or "scan"
+    return re.sub(r"[^\w.-]+", "_", unicodedata.normalize("NFC", text)).strip("._-")[:50] or "scan"
 
 
 def _without_braces(path: Path) -> Path:
