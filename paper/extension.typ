@@ -17,7 +17,7 @@
     errors of $x + alpha n$ and $x - n slash alpha$ are uncorrelated @r2r, so a network that predicts
     the second from the first learns to denoise; $alpha = #s.alpha$. It has #s.blocks residual
     blocks of #s.channels channels, sees every layer with a map of its noise, and takes #s.steps
-    steps on one slice (half as many without raw data), by Muon in its inner layers and Adam in the others. The $m$ slices of a series share one network, which takes $m^(1 slash 3)$ times
+    steps on one slice (about half as many without raw data), by Muon in its inner layers and Adam in the others. The $m$ slices of a series share one network, which takes $m^(1 slash 3)$ times
     as many. Its results on #s.orientations orientations are averaged. In each patch and
     band, its change is then held to what the noise can account for, and its gain to between zero and one.
   + *Data.* #s.iterations conjugate-gradient steps move the estimate towards the measured sinogram,

@@ -44,6 +44,7 @@ def work(monkeypatch):
         return apply(self, state, scan)
 
     monkeypatch.setattr(FbpHann, "apply", watched)
+    monkeypatch.setattr("frequencyct.pipeline.runner.worker_count", lambda _: 1)
     return done
 
 

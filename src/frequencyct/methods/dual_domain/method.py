@@ -60,7 +60,7 @@ class DualDomain(Method[DualDomainSettings]):
     projects_result = True
     restrains_itself = True
     settings_class = DualDomainSettings
-    published = dict(steps=3600, orientations=8, iterations=8)
+    published = dict(steps=3200, orientations=8, iterations=8)
 
     def network(self) -> Fusion:
         s = self.settings

@@ -132,7 +132,7 @@ class RayRoute(Route):
 class ImageRoute(Route):
     """Blurs the image, which has no rays of its own to filter, and returns to its pixels."""
 
-    effort = 0.5
+    effort = 9 / 16
 
     def __init__(
         self, noise: ImageNoise, settings: DualDomainSettings, draws: int, rng: np.random.Generator

@@ -8,9 +8,9 @@ from frequencyct.methods.shared.training import Training
 
 
 class DualDomainSettings(Training):
-    steps: NonNegativeInt = 900
-    """The steps for one slice of projections. An image, which gains less from them, takes half. A
-    fit that n slices share takes the cube root of n times as many."""
+    steps: NonNegativeInt = 800
+    """The steps for one slice of projections. An image, which gains less from them, takes 9/16 of
+    them. A fit that n slices share takes the cube root of n times as many."""
     batch: PositiveInt = 12
     learning_rate: PositiveFloat = 4e-3
     channels: PositiveInt = 16
