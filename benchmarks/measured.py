@@ -14,7 +14,7 @@ import numpy as np
 from scipy.ndimage import binary_fill_holes, gaussian_filter, gaussian_filter1d
 
 from frequencyct import denoise, open_input
-from frequencyct.evaluation.held_out import hold_out
+from frequencyct.evaluation.held_out import gaussian_rivals, hold_out
 from frequencyct.physics.geometry import Array, covering_geometry, inscribed_circle
 from frequencyct.physics.preprocess.detector import row_of_line_integrals
 from frequencyct.physics.projection.backends import projector
@@ -53,7 +53,7 @@ def row(name: str, scan: Scan, reference: Array) -> None:
         return 10 * np.log10([np.mean((image - reference)[where] ** 2) for where in regions])
 
     plain = scan.reconstruction()[0]
-    best = np.min([errors(gaussian_filter(plain, w)) for w in np.geomspace(0.3, 5, 24)], 0)
+    best = np.min([*map(errors, gaussian_rivals(plain))], 0)
     leads = (best - errors(denoise(scan, method).image[0]) for method in METHODS)
     print(
         f"| {name} |", *(f"{whole:+.2f} / {inside:+.2f} |" for whole, inside in leads), flush=True

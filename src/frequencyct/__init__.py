@@ -9,10 +9,16 @@ from typing import Any
 __version__ = "0.1.0"
 
 _HOMES = {
+    "Geometry": "physics.geometry",
     "InputError": "scan",
+    "Method": "methods.base",
+    "Scan": "scan",
+    "Settings": "methods.base",
+    "compare": "pipeline.comparing",
     "denoise": "pipeline.arrays",
     "denoise_file": "pipeline.files",
     "denoise_images": "pipeline.arrays",
+    "denoise_sinogram": "pipeline.arrays",
     "open_images": "io.images.formats",
     "open_input": "pipeline.sources.opening",
     "read_scan": "io.scanfile",

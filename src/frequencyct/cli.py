@@ -1,7 +1,6 @@
 """The `frequencyct` command."""
 
 import argparse
-import inspect
 import json
 import logging
 import signal
@@ -58,7 +57,7 @@ def _parser() -> argparse.ArgumentParser:
             "--series", metavar="N", help="the DICOM series to read, where there are several"
         )
         sub.add_argument("--overwrite", action="store_true", help="replace output files that exist")
-        sub.add_argument("-q", "--quiet", action="store_true", help="show no progress")
+        sub.add_argument("-q", "--quiet", action="store_true", help="show only warnings and errors")
         return sub
 
     images = "a DICOM file, folder or zip, or a NIfTI, NRRD, MHA or TIFF volume"
@@ -147,26 +146,57 @@ def _parser() -> argparse.ArgumentParser:
         metavar="FILE.png",
         help="also draw the middle slice before and after, and the difference",
     )
+    add(
+        "--report",
+        type=Path,
+        metavar="FILE.html",
+        help="also write a page that shows what was done, with no name or identifier in it",
+    )
 
-    commands.add_parser("methods", help="list the methods")
+    summary = "score images against a reference"
+    add = commands.add_parser("compare", help=summary, description=summary).add_argument
+    add("image", type=Path, metavar="IMAGE", help=f"{images}, or an .h5 or .npy array")
+    add("reference", type=Path, metavar="REFERENCE", help="the truth, on the same grid")
+    add(
+        "--window",
+        type=float,
+        nargs=2,
+        metavar=("LOW", "HIGH"),
+        help="clip both to this range (default: -1000 1000 in HU, or else the reference's range)",
+    )
+    add("--series", metavar="N", help="the image's DICOM series, where there are several")
+    add("--reference-series", metavar="N", help="the reference's DICOM series")
+
+    summary = "list the methods, or show the settings of one"
+    add = commands.add_parser("methods", help=summary, description=summary).add_argument
+    add("name", nargs="?", metavar="NAME", help="a method of that list, or module:Class")
     return parser
 
 
-def _list_methods() -> None:
-    from frequencyct.methods.registry import all_methods
+def _methods(name: str | None) -> None:
+    from frequencyct.pipeline.listing import describe_method, list_methods
 
-    methods = all_methods()
-    for name, method in methods.items():
-        summary = (inspect.getdoc(method) or "").partition("\n")[0]
-        reason = method.unavailable()
-        note = f" [unavailable: {' '.join(reason.split())}]" if reason else ""
-        print(f"{name:{max(map(len, methods))}}  {summary}{note}")
+    print(list_methods() if name is None else describe_method(name))
+
+
+def _compare(
+    image: Path,
+    reference: Path,
+    window: tuple[float, float] | None,
+    series: str | None,
+    reference_series: str | None,
+) -> None:
+    volumes = map(frequencyct.open_images, (image, reference), (series, reference_series))
+    for name, value in frequencyct.compare(*volumes, window).items():
+        print(f"{name}: {value}" if isinstance(value, str) else f"{name}: {value:.4f}")
 
 
 def _run(options: dict[str, Any]) -> None:
     command = options.pop("command")
     if command == "methods":
-        return _list_methods()
+        return _methods(**options)
+    if command == "compare":
+        return _compare(**options)
     quiet = options.pop("quiet")
     log, handler = logging.getLogger("frequencyct"), logging.StreamHandler()
     log.setLevel(logging.WARNING if quiet else logging.INFO)
@@ -179,7 +209,9 @@ def _run(options: dict[str, Any]) -> None:
         else:
             options["settings"] = dict(options["settings"])
             frequencyct.denoise_file(**options, progress=not quiet)
-        log.info("wrote %s", options["output"])
+        for key in "output", "sinogram", "save_model", "preview", "report":
+            if options.get(key):
+                log.info("wrote %s", options[key])
     finally:
         signal.signal(signal.SIGTERM, before)
         log.removeHandler(handler)

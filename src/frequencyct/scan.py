@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Literal, NamedTuple, Self
+from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from frequencyct.physics.geometry import Array, Geometry, Mask
 from frequencyct.physics.noise.in_rays import noise_of_slices
 from frequencyct.physics.noise.model import NoiseModel
 from frequencyct.physics.on_demand import on_demand, pending
-from frequencyct.physics.placement import Placed
+from frequencyct.physics.placement import Placed, to_host
 from frequencyct.physics.preprocess.repairs import Repairs
 from frequencyct.physics.projection.backends import projector
 from frequencyct.physics.units import MU_WATER, to_hu, typical_attenuation
@@ -22,6 +22,32 @@ Origin = Literal["simulated", "measured", "image"]
 
 class InputError(ValueError):
     """Something is wrong with what the user supplied. The message names it and the cause."""
+
+
+class WrongType(InputError, TypeError):
+    """An argument of the Python API is not the kind of object that it should be."""
+
+
+def require(value: object, kind: Any, what: str, wanted: str) -> None:
+    """Refuse an argument that is no instance of this kind."""
+    if not isinstance(value, kind):
+        raise WrongType(f"{what} must be {wanted}, not {type(value).__name__}")
+
+
+def as_array(data: Any, what: str) -> np.ndarray:
+    """Return a NumPy array, a torch tensor on any device, or nested lists as an array of reals."""
+    if hasattr(data, "is_floating_point") and data.is_floating_point():
+        data = data.float()  # NumPy has no bfloat16.
+    try:
+        array = to_host(data)
+    except ValueError:
+        raise InputError(f"{what} is a list whose items differ in shape") from None
+    if array.dtype.kind not in "iuf" or not array.ndim:
+        given = f"an array of {array.dtype}" if array.ndim else type(data).__name__
+        raise WrongType(
+            f"{what} must be a NumPy array or a torch tensor of real numbers, not {given}"
+        )
+    return array
 
 
 class Originals(NamedTuple):
@@ -42,17 +68,34 @@ class Originals(NamedTuple):
 
 
 @on_demand("sinogram", "noise")
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Scan:
     """All that a method may see of some slices. It never holds clean data.
 
     An image's sinogram, and the noise of measured rays, are computed when they are first read.
+
+    Args:
+        sinogram: The line integrals (slice, view, channel), or (view, channel) for one slice.
+        geometry: The paths of the rays, and the grid of the images.
+        noise: The noise model. Without one, the default method estimates it.
+        origin: Where the sinogram came from: `simulated`, `measured` or `image`.
+        mu_water: The attenuation of water in 1/mm. With None, images are in 1/mm and not in HU.
+
+    Example:
+        >>> import numpy as np
+        >>> from frequencyct import Geometry, Scan
+        >>> geometry = Geometry("parallel", np.arange(180), 64, 1.0, 64, 1.0)
+        >>> scan = Scan(np.zeros((180, 64)), geometry, mu_water=None)
+        >>> scan
+        <Scan: 1 slice of 180 views × 64 channels, parallel beam, simulated; images 64 × 64 in 1/mm>
+        >>> scan.reconstruction().shape
+        (1, 64, 64)
     """
 
     sinogram: Array
     """The line integrals (slice, view, channel)."""
     geometry: Geometry
-    noise: NoiseModel | None
+    noise: NoiseModel | None = None
     """The noise of each slice. It is None for a noise-free simulation or a denoised sinogram."""
     origin: Origin = "simulated"
     mu_water: float | None = MU_WATER
@@ -67,6 +110,12 @@ class Scan:
     """What was left out of each measured slice, or filled in."""
 
     def __post_init__(self) -> None:
+        require(self.geometry, Geometry, "a scan's geometry", "a frequencyct.Geometry")
+        if not pending(self, "noise"):
+            require(self.noise, NoiseModel | None, "a scan's noise", "a NoiseModel or None")
+        if not pending(self, "sinogram"):
+            rays = as_array(self.sinogram, "the sinogram").astype(np.float32, copy=False)
+            object.__setattr__(self, "sinogram", rays[None] if rays.ndim == 2 else rays)
         expected = (self.geometry.views, self.geometry.channels)
         if not pending(self, "sinogram") and self.sinogram.shape[1:] != expected:
             raise InputError(
@@ -75,6 +124,14 @@ class Scan:
             )
         if not self.numbers:
             object.__setattr__(self, "numbers", tuple(range(len(self))))
+
+    def __repr__(self) -> str:
+        g, unit = self.geometry, "1/mm" if self.mu_water is None else "HU"
+        return (
+            f"<{type(self).__name__}: {len(self)} slice{'s' * (len(self) != 1)} of {g.views} views "
+            f"× {g.channels} channels, {g.beam} beam, {self.origin}; images {g.pixels} × "
+            f"{g.pixels} in {unit}>"
+        )
 
     def __len__(self) -> int:
         return len(self.sinogram if self.image is None else self.image)
@@ -141,7 +198,7 @@ class Scan:
         return self.noise or noise_of_slices(self.sinogram)
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class LabelledScan(Scan):
     """A training patient's scan with its full-dose images. Only supervised methods get one."""
 

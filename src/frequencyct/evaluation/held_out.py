@@ -1,9 +1,11 @@
 """Scoring a measured scan, which has no reference, against some of its own views."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 
+from frequencyct.physics.blurs import blurred
 from frequencyct.physics.geometry import Array
 from frequencyct.physics.noise.model import NoiseModel
 from frequencyct.scan import InputError, Scan
@@ -18,6 +20,11 @@ def _views(scan: Scan, which: slice) -> Scan:
         noise = NoiseModel(photons, noise.electronic_variance, noise.spectrum)
     geometry = replace(scan.geometry, angles_deg=scan.geometry.angles_deg[which])
     return replace(scan, sinogram=scan.sinogram[:, which], geometry=geometry, noise=noise)
+
+
+def gaussian_rivals(plain: Array) -> Iterator[Array]:
+    """Yield Gaussian blurs of an image, of which the best is the rival that a method must beat."""
+    return (blurred(plain, width) for width in np.geomspace(0.3, 5, 24))
 
 
 def hold_out(scan: Scan, every: int) -> tuple[Scan, Array]:

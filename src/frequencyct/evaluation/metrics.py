@@ -1,5 +1,7 @@
 """Measures of an image's fidelity to a reference."""
 
+from typing import Any
+
 import numpy as np
 from scipy.ndimage import binary_fill_holes, binary_opening
 from skimage.metrics import peak_signal_noise_ratio, structural_similarity
@@ -31,14 +33,16 @@ def body_mask(hu: Array) -> np.ndarray:
     return binary_fill_holes(binary_opening(hu > -500, iterations=max(len(hu) // 128, 1)))
 
 
-def fidelity(image: Array, reference: Array, in_hu: bool) -> dict[str, float | str]:
+def fidelity(
+    image: Array, reference: Array, in_hu: bool, span: float | None = None
+) -> dict[str, Any]:
     """Return PSNR and SSIM and, for an image in HU, the RMSE and bias inside the body.
 
     Data that is not in HU is scored as in LoDoPaB-CT: it is not clipped, and the data range is that
-    of the reference.
+    of the reference. For one slice of several, `span` gives the range of them all.
     """
     if not in_hu:
-        psnr, ssim = _psnr_and_ssim(image, reference, float(np.ptp(reference)))
+        psnr, ssim = _psnr_and_ssim(image, reference, span or float(np.ptp(reference)))
         return {"psnr": psnr, "ssim": ssim, "window": "the reference's range"}
     psnr, ssim = windowed(image, reference, FULL_WINDOW)
     psnr_soft, ssim_soft = windowed(image, reference, SOFT_WINDOW)

@@ -33,7 +33,7 @@ def check_places(outputs: Sequence[Path], inputs: Sequence[Path]) -> None:
 def check_free(path: Path, overwrite: bool) -> None:
     """Refuse to replace a file without `overwrite`, and ever to replace a folder's contents."""
     if path.is_dir():
-        if path.name.lower().endswith((*HDF5, *TIFF, *NIFTI, *WRITTEN, ".dcm", ".png")):
+        if path.name.lower().endswith((*HDF5, *TIFF, *NIFTI, *WRITTEN, ".dcm", ".png", ".html")):
             raise InputError(f"{path}: it is a folder")
         if any(path.iterdir()):
             raise InputError(f"{path}: the folder is not empty; name a new one")

@@ -1,6 +1,7 @@
 """The finished slices of an output, kept beside it so that interrupted work can go on."""
 
 import shutil
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -24,6 +25,8 @@ class FinishedSlice(NamedTuple):
     """The most memory that its process had used by then."""
     sinogram: Array | None = None
     repairs: Repairs = Repairs()
+    measures: Sequence[float] = ()
+    """What the caller's `measure` made of it."""
 
 
 class Progress:
@@ -58,9 +61,10 @@ class Progress:
             finished = FinishedSlice(**{name: values[()] for name, values in saved.items()})
         return finished._replace(repairs=Repairs(*finished.repairs))
 
-    def repairs(self, index: int) -> Repairs:
+    def findings(self, index: int) -> tuple[Repairs, list[float]]:
+        """Return a slice's repairs and measures, without reading its image."""
         with np.load(self._folder / f"{index}.npz") as saved:
-            return Repairs(*saved["repairs"])
+            return Repairs(*saved["repairs"].tolist()), saved["measures"].tolist()
 
     def clear(self) -> None:
         shutil.rmtree(self._root, ignore_errors=True)

@@ -101,6 +101,11 @@ def read_scan(path: Path | str, indices: Sequence[int] | None = None) -> Scan:
     Args:
         path: A file that `frequencyct simulate`, `--sinogram` or a study wrote.
         indices: The slices to read, in increasing order. By default, all of them.
+
+    Example:
+        >>> import frequencyct
+        >>> frequencyct.read_scan("scan.h5", [1]).sinogram.shape
+        (1, 96, 96)
     """
     chosen = slice(None) if indices is None else list(indices)
     with _opened(Path(path)) as file:

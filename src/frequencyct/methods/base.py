@@ -21,9 +21,20 @@ State = Mapping[str, Any]
 
 
 class Settings(BaseModel):
-    """A method's settings. The defaults are its `quick` budget."""
+    """A method's settings. The defaults are its `quick` budget.
 
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+    The docstring under a field is its meaning, which `frequencyct methods NAME` shows.
+    """
+
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True
+    )
+
+    @classmethod
+    def meaning(cls, name: str) -> str:
+        """Return the docstring of a setting, from this class or the nearest base that has one."""
+        fields = (vars(base).get("__pydantic_fields__", {}).get(name) for base in cls.__mro__)
+        return next((field.description for field in fields if field and field.description), "")
 
     def wants_threads(self) -> bool:
         """Return whether torch and BLAS should use every core for these settings, or one thread.
@@ -41,9 +52,10 @@ class Method(ABC, Generic[S]):
     """A denoiser. The first line of a subclass's docstring is its summary."""
 
     name: ClassVar[str]
+    """The name by which the method is chosen and recorded. By default, that of its class."""
     label: ClassVar[str]
-    """The method's name in tables and figures."""
-    citation: ClassVar[str]
+    """The method's name in tables and figures. By default, its `name`."""
+    citation: ClassVar[str] = ""
     settings_class: ClassVar[type[Settings]] = Settings
     role: ClassVar[Role] = "peer"
     """The method's role in comparisons. `baseline` is reserved for the baselines of the FrequencyCT
@@ -61,6 +73,8 @@ class Method(ABC, Generic[S]):
     restrains_itself: ClassVar[bool] = False
     """Whether `apply` holds its change to what the noise can account for. If not, the runner does
     so when the method uses a model that was fitted to another input."""
+    changes_nothing: ClassVar[bool] = False
+    """Whether the result is the plain reconstruction, which then need not be made a second time."""
     published: ClassVar[Mapping[str, Any]] = {}
     """The authors' settings, where they differ from the `quick` budget."""
     search: ClassVar[Sequence[Mapping[str, Any]]] = ()
@@ -70,6 +84,17 @@ class Method(ABC, Generic[S]):
         self, settings: S, seed: int = 0, device: str = "cpu", checkpoint: Path | None = None
     ) -> None:
         self.settings, self.seed, self.device, self.checkpoint = settings, seed, device, checkpoint
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        if "name" not in vars(cls):
+            cls.name = cls.__name__
+        cls.changes_nothing = vars(cls).get("changes_nothing", False)
+        if "label" not in vars(cls):
+            cls.label = cls.name
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({self.settings!r}, seed={self.seed}, device={self.device!r})"
 
     @property
     @abstractmethod

@@ -17,6 +17,7 @@ class Blind2UnblindSettings(NetworkSettings):
     patch: PositiveInt = 24
     channels: PositiveInt = 8
     depth: PositiveInt = 2
+    """The number of times that the U-Net halves the resolution."""
     residual: bool = False
     """With a residual connection the unmasked prediction, which gets no gradient, stays noisy."""
 

@@ -10,6 +10,7 @@ class DnCnnSettings(SupervisedSettings):
     steps: NonNegativeInt = 2500
     channels: PositiveInt = 24
     layers: int = Field(8, ge=2)
+    """The number of convolutions in the network."""
     patch: PositiveInt = 40
 
 

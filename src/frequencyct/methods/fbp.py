@@ -11,6 +11,7 @@ class Fbp(Method[Settings]):
     citation = "Kak and Slaney, Principles of Computerized Tomographic Imaging, IEEE Press, 1988"
     role = "control"
     domain = "image"
+    changes_nothing = True
 
     def apply(self, state: State, scan: Scan) -> Array:
         return scan.reconstruction(self.device)

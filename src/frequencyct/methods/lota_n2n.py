@@ -26,7 +26,9 @@ class LotaSettings(NetworkSettings):
     learning_rate: PositiveFloat = 1e-2
     channels: PositiveInt = 32
     cell: PositiveInt = 8
+    """The side in pixels of the cells in which the trace is taken."""
     weight: NonNegativeFloat = 0.5
+    """The weight of the trace term in the second stage's loss."""
 
 
 def local_trace(error: Tensor, residual: Tensor, cell: int) -> Tensor:

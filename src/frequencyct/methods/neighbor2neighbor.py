@@ -17,6 +17,7 @@ class Neighbor2NeighborSettings(NetworkSettings):
     patch: PositiveInt = 48
     channels: PositiveInt = 8
     depth: PositiveInt = 2
+    """The number of times that the U-Net halves the resolution."""
 
 
 def draw_pairs(batch: Tensor) -> Tensor:

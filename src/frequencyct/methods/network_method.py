@@ -23,7 +23,9 @@ _WRAPPED_VIEWS = 32
 
 class NetworkSettings(Training):
     domain: Domain = "sinogram"
+    """Whether the network denoises the sinogram or the reconstructed image."""
     channels: PositiveInt = 16
+    """The width of the network, as the number of feature maps in its first layer."""
     residual: bool = True
     """Whether the network adds a correction to its input or produces the output itself."""
     scaling: Literal["detail", "range"] = "detail"

@@ -17,8 +17,11 @@ from frequencyct.scan import Scan
 class Noise2InverseSettings(NetworkSettings):
     domain: Literal["image"] = "image"
     splits: int = Field(4, ge=2)
+    """The number of interleaved sets that the views are split into."""
     network: Literal["unet", "msd"] = "unet"
+    """A U-Net, or the authors' mixed-scale dense network."""
     depth: PositiveInt = 2
+    """The number of the U-Net's halvings, or of the mixed-scale dense network's layers."""
     steps: NonNegativeInt = 600
     learning_rate: PositiveFloat = 8e-3
 

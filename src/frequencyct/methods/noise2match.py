@@ -22,11 +22,15 @@ class Noise2MatchSettings(NetworkSettings):
     steps: NonNegativeInt = 600
     batch: PositiveInt = 3
     depth: PositiveInt = 2
+    """The number of times that the U-Net halves the resolution."""
     match: bool = True
     """Whether a matching network aligns the slices. If not, they are compared without alignment."""
     matcher_channels: PositiveInt = 4
+    """The width of the matching network."""
     matcher_depth: PositiveInt = 2
+    """The number of times that the matching network halves the resolution."""
     threshold_hu: PositiveFloat = 80.0
+    """Places where the two slices differ by more than this are left out of the loss."""
 
 
 def warp(image: Tensor, shift: Tensor) -> Tensor:

@@ -24,7 +24,9 @@ class Noise2SimSettings(NetworkSettings):
     domain: Domain = "image"
     steps: NonNegativeInt = 600
     depth: PositiveInt = 2
+    """The number of times that the U-Net halves the resolution."""
     threshold_hu: PositiveFloat = 30.0
+    """Places where adjacent slices differ by more than this are left out of the loss."""
     window: PositiveInt = 5
     """The side of the window that is searched for similar pixels in a slice with no neighbours. The
     authors search the whole image."""

@@ -11,6 +11,7 @@ class Noise2VoidSettings(NetworkSettings):
     steps: NonNegativeInt = 1800
     channels: PositiveInt = 8
     depth: PositiveInt = 2
+    """The number of times that the U-Net halves the resolution."""
     masked: float = Field(0.05, gt=0, le=1)
     """The fraction of pixels that are hidden. The loss is computed on those pixels alone."""
 

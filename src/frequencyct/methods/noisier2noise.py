@@ -16,7 +16,9 @@ class Noisier2NoiseSettings(NetworkSettings):
     steps: NonNegativeInt = 1400
     channels: PositiveInt = 8
     depth: PositiveInt = 2
+    """The number of times that the U-Net halves the resolution."""
     alpha: PositiveFloat = 1.0
+    """The noise that is added to a training input, as a multiple of the input's own noise."""
     draws: PositiveInt = 4
     """The number of noise fields kept per slice. Every patch gets a new random mixture of them."""
     noisier_inference: bool = False

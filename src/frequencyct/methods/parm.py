@@ -22,9 +22,12 @@ class ParmSettings(Training):
     steps: NonNegativeInt = 700
     batch: PositiveInt = 6
     channels: PositiveInt = 8
+    """The width of the network, as the number of feature maps in its first layer."""
     depth: PositiveInt = 2
+    """The number of times that the U-Net halves the resolution."""
     learning_rate: PositiveFloat = 6e-3
     consistency: NonNegativeFloat = 0.01
+    """The weight of the consistency term in the loss."""
 
 
 def thin(counts: Tensor) -> tuple[Tensor, Tensor]:

@@ -27,9 +27,11 @@ class PhysicsPairsSettings(NetworkSettings):
     steps: NonNegativeInt = 600
     """The total number of training steps, which is divided among the rounds."""
     rounds: PositiveInt = 2
+    """The number of rounds. Each makes its pairs from the result of the one before."""
     pairs: PositiveInt = 2
     """The number of training pairs that are drawn in each round."""
     depth: PositiveInt = 2
+    """The number of times that the U-Net halves the resolution."""
     learning_rate: PositiveFloat = 5e-3
 
 

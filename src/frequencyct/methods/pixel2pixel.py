@@ -14,8 +14,11 @@ class Pixel2PixelSettings(NetworkSettings):
     steps: NonNegativeInt = 1000
     learning_rate: PositiveFloat = 1e-2
     bank: int = Field(8, ge=2)
+    """The number of similar pixels that are collected for each pixel."""
     match_patch: PositiveInt = 7
+    """The side of the patches by which pixels are compared."""
     window: PositiveInt = 9
+    """The side of the window that is searched for similar pixels."""
 
 
 def two_entries(bank: Tensor) -> tuple[Tensor, Tensor]:

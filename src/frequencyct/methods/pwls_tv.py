@@ -15,6 +15,7 @@ class PwlsSettings(Settings):
     smoothing: PositiveFloat = 0.005
     """The penalty is quadratic for differences between pixels below this, in the same units."""
     iterations: PositiveInt = 40
+    """The number of iterations of the solver."""
 
     def wants_threads(self) -> bool:
         return False

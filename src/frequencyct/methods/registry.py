@@ -1,15 +1,19 @@
 """Finds methods by name. The method `some-name` is the `Method` in `some_name.py` here."""
 
 import importlib
+import inspect
 import pkgutil
+import reprlib
 from functools import cache
 from typing import Any
 
 from frequencyct import methods
 from frequencyct.methods.base import Method
-from frequencyct.scan import InputError
+from frequencyct.scan import InputError, WrongType
 
 DEFAULT_METHOD = "dual-domain"
+MethodChoice = str | type[Method[Any]]
+"""A built-in method's name, `module:Class`, or a subclass of `Method`."""
 
 
 def _modules() -> dict[str, str]:
@@ -37,17 +41,27 @@ def all_methods() -> dict[str, type[Method[Any]]]:
     return {name: method for name in _modules() if (method := _built_in(name))}
 
 
-@cache
-def find_method(name: str) -> type[Method[Any]]:
+def find_method(choice: MethodChoice) -> type[Method[Any]]:
     """Return a built-in method by name, or any other as `module:Class`, importing only that one."""
+    found = _named(choice) if isinstance(choice, str) else choice
+    if not _is_method(found):
+        raise WrongType(
+            "the method must be a name or a subclass of frequencyct.Method, and "
+            f"{reprlib.repr(choice)} is not a subclass of it"
+        )
+    if inspect.isabstract(found):
+        missing = " and ".join(f"`{name}`" for name in sorted(found.__abstractmethods__))
+        raise InputError(f"the method {found.__name__} must define {missing}")
+    return found
+
+
+@cache
+def _named(name: str) -> Any:
     if ":" not in name:
         if method := _built_in(name.lower()):
             return method
         raise InputError(f"unknown method {name!r}: choose from {', '.join(all_methods())}")
     try:
-        found = pkgutil.resolve_name(name)
+        return pkgutil.resolve_name(name)
     except (ImportError, AttributeError, ValueError) as error:
         raise InputError(f"cannot load the method {name!r}: {error}") from None
-    if not _is_method(found):
-        raise InputError(f"{name!r} is not a subclass of frequencyct.methods.base.Method")
-    return found

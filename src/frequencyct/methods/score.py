@@ -29,6 +29,7 @@ class ScoreSettings(NetworkSettings):
     batch: PositiveInt = 6
     channels: int = Field(16, ge=8, multiple_of=8)
     depth: PositiveInt = 1
+    """The number of times that the U-Net halves the resolution."""
     learning_rate: PositiveFloat = 3e-3
     cutoff: PositiveFloat = 0.55
     """The cut-off frequency, as a fraction of the Nyquist frequency."""

@@ -7,22 +7,47 @@ and attenuation in 1/mm, so line integrals have no unit.
 """
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, fields
+from numbers import Integral
 from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
+from frequencyct.physics.placement import to_host
+
 Array = NDArray[np.float32]
 Mask = NDArray[np.bool_]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Geometry:
-    """A fan beam or a parallel beam, and the square grid it is reconstructed on."""
+    """A fan beam or a parallel beam, and the square grid it is reconstructed on.
+
+    The rotation axis goes through the middle of that grid.
+
+    Args:
+        beam: `parallel` or `fan`.
+        angles_deg: The angle of each view in degrees, in the order of the turn.
+        channels: The number of the detector's channels.
+        channel_mm: Their spacing along the detector.
+        pixels: The number of pixels on a side of the image.
+        pixel_mm: The side of a pixel.
+        source_axis_mm: A fan beam's distance from the source to the rotation axis.
+        source_detector_mm: Its distance from the source to the detector.
+        axis_offset: How many channels the axis lies beyond the middle of the detector.
+        detector: `flat`, or `arc` for one that curves around the source.
+        overhang: How many channels the object reaches beyond the ends of the detector.
+
+    Example:
+        >>> from frequencyct import Geometry
+        >>> Geometry("parallel", range(180), channels=64, channel_mm=0.5, pixels=64, pixel_mm=0.5)
+        <Geometry: parallel, 180 views from 0° to 179°, channels=64, channel_mm=0.5, pixels=64,
+         pixel_mm=0.5>
+    """
 
     beam: Literal["fan", "parallel"]
-    angles_deg: tuple[float, ...] = field(repr=False)
+    angles_deg: tuple[float, ...]
     channels: int
     channel_mm: float
     """The spacing of the channels, measured along the detector."""
@@ -38,6 +63,12 @@ class Geometry:
     """How many channels the object is taken to reach beyond the ends of the detector."""
 
     def __post_init__(self) -> None:
+        angles = to_host(self.angles_deg)
+        if angles.ndim != 1 or angles.dtype.kind not in "iuf":
+            raise ValueError("angles_deg must be a list or an array with one number for each view")
+        object.__setattr__(self, "angles_deg", tuple(angles.astype(float).tolist()))
+        if not isinstance(self.channels, Integral) or not isinstance(self.pixels, Integral):
+            raise ValueError("channels and pixels must be whole numbers")
         if self.beam not in ("fan", "parallel"):
             raise ValueError(f"the beam must be 'fan' or 'parallel', not {self.beam!r}")
         if self.detector not in ("flat", "arc"):
@@ -62,6 +93,12 @@ class Geometry:
                 )
             if np.abs(self.fan_angles).max() >= np.pi / 2:
                 raise ValueError("the arc spans 180° or more: its channels are too wide")
+
+    def __repr__(self) -> str:
+        first, *_, last = self.angles_deg
+        values = ((field, getattr(self, field.name)) for field in fields(self)[2:])
+        rest = ", ".join(f"{field.name}={x}" for field, x in values if x != field.default)
+        return f"<Geometry: {self.beam}, {self.views} views from {first:g}° to {last:g}°, {rest}>"
 
     @property
     def views(self) -> int:

@@ -40,4 +40,4 @@ def beside(array: np.ndarray, other: Placed) -> Placed:
 
 
 def to_host(data: Placed) -> np.ndarray:
-    return data.numpy(force=True) if hasattr(data, "numpy") else np.asarray(data)
+    return data.numpy(force=True) if hasattr(data, "detach") else np.asarray(data)

@@ -4,6 +4,7 @@ import logging
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -14,15 +15,15 @@ from frequencyct.io.progress import FinishedSlice, Progress
 from frequencyct.io.provenance import stamp
 from frequencyct.io.scanfile import write_scan
 from frequencyct.methods.base import Budget
-from frequencyct.physics.preprocess.repairs import Repairs
+from frequencyct.methods.registry import MethodChoice
 from frequencyct.pipeline import models
 from frequencyct.pipeline.drafts import input_and_outputs, named
+from frequencyct.pipeline.evidence import Evidence, measure_change
 from frequencyct.pipeline.fingerprint import file_digest
-from frequencyct.pipeline.finishing import unchanged
 from frequencyct.pipeline.runner import Runner
 from frequencyct.pipeline.sources.base import FileSource, Source
 from frequencyct.pipeline.sources.opening import open_input
-from frequencyct.scan import InputError, Scan
+from frequencyct.scan import InputError, Scan, require
 
 log = logging.getLogger(__name__)
 
@@ -33,7 +34,7 @@ _RESUMABLE_SLICES = 8
 def denoise_file(
     source: Path | str,
     output: Path | str,
-    method: str | None = None,
+    method: MethodChoice | None = None,
     *,
     settings: Mapping[str, Any] | None = None,
     budget: Budget = "quick",
@@ -51,9 +52,10 @@ def denoise_file(
     save_model: Path | str | None = None,
     sinogram: Path | str | None = None,
     preview: Path | str | None = None,
+    report: Path | str | None = None,
     overwrite: bool = False,
     progress: bool = True,
-) -> None:
+) -> Evidence:
     """Denoise images, projections or a scan file, as `frequencyct denoise` does.
 
     If the work on a long input is interrupted, the same call goes on from its finished slices.
@@ -61,8 +63,8 @@ def denoise_file(
     Args:
         source: The input file or folder.
         output: Where to write the images. The name chooses the format.
-        method: A name that `frequencyct methods` lists, or `module:Class`. By default, it is
-            the method of `model`, or else dual-domain.
+        method: A name that `frequencyct methods` lists, `module:Class`, or a subclass of
+            `Method`. By default, it is the method of `model`, or else dual-domain.
         settings: Settings of the method, which override those of the budget.
         budget: The effort of a learned method, `quick` or `published`.
         seed: The seed of the method's random numbers. By default, that of `model`, or else 0.
@@ -80,12 +82,25 @@ def denoise_file(
         save_model: A model file to write the fit to.
         sinogram: A scan file to write the denoised sinogram to.
         preview: A PNG file to draw the middle slice in, before and after.
+        report: An HTML file to show the result and its evidence in.
         overwrite: Whether to replace outputs that exist.
         progress: Whether to draw progress bars.
+
+    Returns:
+        The evidence that the command prints: `noise_before`, `noise_after`, the `shift` in mean
+        value, the share of `structure` in the removed part, the `flagged` slices and the `repairs`.
+
+    Example:
+        >>> import frequencyct
+        >>> evidence = frequencyct.denoise_file("scan.h5", "image.tif", "fbp-hann", progress=False)
+        >>> evidence.noise_after < evidence.noise_before, evidence.unit
+        (True, 'HU')
     """
+    for given in source, output:
+        require(given, str | PathLike, "the input and the output", "paths")
     saved = None if model is None else Path(model)
     runner, fitted = models.choose_runner(method, settings, budget, seed, device, strength, saved)
-    paths = _output_paths(runner, output, sinogram, preview, save_model)
+    paths = _output_paths(runner, output, sinogram, preview, report, save_model)
     if saved and save_model is not None:
         raise InputError(f"{save_model}: with --model nothing is fitted, so there is none to save")
     opener = partial(
@@ -114,9 +129,15 @@ def denoise_file(
             if "model" in drafts:
                 state = runner.fit(opened, kept.checkpoint)
                 models.save_model(drafts["model"].scratch, runner, state, opened)
-            runner.run(opened, kept, indices=indices, state=state, sinograms="sinogram" in paths)
-            if any(repairs := Repairs.total(map(kept.repairs, indices))):
-                log.warning("repairs: %s", repairs)
+            runner.run(
+                opened,
+                kept,
+                indices=indices,
+                state=state,
+                sinograms="sinogram" in paths,
+                measure=measure_change,
+            )
+            evidence = Evidence.of(opened, indices, map(kept.findings, indices))
             images = (kept[index].image for index in bar(indices, "write", "slice", delay=2))
             write(drafts["image"].scratch, images)
             if "sinogram" in drafts:
@@ -128,6 +149,12 @@ def denoise_file(
                 _preview(
                     drafts["preview"].scratch, runner, opened, kept, indices[len(indices) // 2]
                 )
+            if "report" in drafts:
+                from frequencyct.pipeline.report.page import write_report
+
+                write_report(drafts["report"].scratch, runner, opened, kept, indices, evidence)
+    evidence.tell()
+    return evidence
 
 
 def _output_paths(
@@ -135,6 +162,7 @@ def _output_paths(
     image: Path | str,
     sinogram: Path | str | None,
     preview: Path | str | None,
+    report: Path | str | None,
     model: Path | str | None,
 ) -> dict[str, Path]:
     paths = {"image": Path(image)}
@@ -147,6 +175,8 @@ def _output_paths(
             )
     if preview is not None:
         paths["preview"] = named(preview, (".png",), "a preview")
+    if report is not None:
+        paths["report"] = named(report, (".html", ".htm"), "a report")
     if model is not None:
         paths["model"] = Path(model)
         models.require_shared_fit(runner, paths["model"])
@@ -216,7 +246,6 @@ def _denoised_scan(source: Source, finished: FinishedSlice) -> Scan:
 def _preview(path: Path, runner: Runner, source: Source, kept: Progress, index: int) -> None:
     from frequencyct.io.preview import write_preview
 
-    scan = source.scan([index])
-    before = source.output(unchanged(scan, runner.device))
     title = f"{runner.method.label}, slice {index + 1} of {len(source)}"
-    write_preview(path, before, kept[index].image, source.unit, title)
+    window = source.volume.window() if source.volume else None
+    write_preview(path, source.plain(index), kept[index].image, source.unit, title, window)

@@ -9,6 +9,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+import cloudpickle
 from pydantic import BaseModel
 from pydantic_core import to_jsonable_python
 
@@ -83,6 +84,18 @@ def code_digest(*modules: str) -> str:
         pending = {name for name in imported if name.partition(".")[0] in packages} - reached
     files = [path for module in sorted(reached) if (path := _module_file(module))]
     return hashlib.sha256(b"".join(path.read_bytes() for path in files)).hexdigest()[:16]
+
+
+def class_digest(kind: type, *modules: str) -> str:
+    """Digest a class's module with these others.
+
+    A class from a script or a notebook has no module to read, so it is digested as it would be
+    sent to a worker. That digest lasts only as long as the process.
+    """
+    digest = code_digest(*modules, kind.__module__)
+    if kind.__module__ != "__main__":
+        return digest
+    return hashlib.sha256(digest.encode() + cloudpickle.dumps(kind)).hexdigest()[:16]
 
 
 def imported_digest(script: Path) -> str:

@@ -33,8 +33,3 @@ def unchanged(scan: Scan, device: str = "cpu") -> Array:
 def mixed(before: Array, after: Array, strength: float) -> Array:
     """Apply this share of the change from `before` to `after`."""
     return after if strength == 1 else before + np.float32(strength) * (after - before)
-
-
-def weakened(scan: Scan, image: Array, strength: float, device: str = "cpu") -> Array:
-    """Apply only this share of the change that a finished image holds."""
-    return image if strength == 1 else mixed(unchanged(scan, device), image, strength)

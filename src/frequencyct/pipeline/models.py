@@ -10,7 +10,7 @@ import numpy as np
 
 from frequencyct.io.modelfile import Model, read_model, write_model
 from frequencyct.methods.base import Budget, State
-from frequencyct.methods.registry import DEFAULT_METHOD, all_names, find_method
+from frequencyct.methods.registry import DEFAULT_METHOD, MethodChoice, all_names, find_method
 from frequencyct.physics.placement import to_host
 from frequencyct.pipeline.fingerprint import without_paths
 from frequencyct.pipeline.runner import Runner
@@ -45,7 +45,7 @@ def save_model(path: Path, runner: Runner, state: State, source: Source) -> None
 
 
 def choose_runner(
-    method: str | None = None,
+    method: MethodChoice | None = None,
     settings: Mapping[str, Any] | None = None,
     budget: Budget = "quick",
     seed: int | None = None,
@@ -59,14 +59,13 @@ def choose_runner(
     program import anything: a method of the user's own must be named again.
     """
     if model is None:
-        return Runner.named(
-            method or DEFAULT_METHOD, settings, budget, seed or 0, device, strength
-        ), None
+        method, seed = DEFAULT_METHOD if method is None else method, 0 if seed is None else seed
+        return Runner.named(method, settings, budget, seed, device, strength), None
     fitted = read_model(path := Path(model))
     if method is None and fitted.method not in all_names():
         raise InputError(f"{path}: its method is not a built-in one; name it with --method")
-    if find_method(method := method or fitted.method).name != fitted.method:
-        raise InputError(f"{path}: it is a model of {fitted.method}, and not of {method}")
+    if (name := find_method(method := method or fitted.method).name) != fitted.method:
+        raise InputError(f"{path}: it is a model of {fitted.method}, and not of {name}")
     settings, seed = {**fitted.settings, **(settings or {})}, fitted.seed if seed is None else seed
     runner = Runner.named(method, settings, "quick", seed, device, strength)
     require_shared_fit(runner, path)
@@ -77,9 +76,7 @@ def choose_runner(
             with torch.random.fork_rng([]):
                 network().load_state_dict(_tensors(fitted))
         except RuntimeError:
-            raise InputError(
-                f"{path}: its weights do not fit {method} with these settings"
-            ) from None
+            raise InputError(f"{path}: its weights do not fit {name} with these settings") from None
     return runner, fitted
 
 

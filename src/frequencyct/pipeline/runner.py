@@ -7,6 +7,7 @@ from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from functools import partial
+from numbers import Integral, Real
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
@@ -15,22 +16,26 @@ import numpy as np
 from frequencyct.bars import bar
 from frequencyct.io.progress import FinishedSlice, Progress
 from frequencyct.methods.base import Budget, Method, Settings, State
-from frequencyct.methods.registry import DEFAULT_METHOD, find_method
+from frequencyct.methods.registry import DEFAULT_METHOD, MethodChoice, find_method
 from frequencyct.physics.geometry import Array
 from frequencyct.physics.preprocess.repairs import Repairs
 from frequencyct.physics.projection.backends import projector
 from frequencyct.pipeline.devices import choose_device, explaining_memory, peak_megabytes, threads
-from frequencyct.pipeline.fingerprint import code_digest, without_paths
-from frequencyct.pipeline.finishing import finish, mixed, weakened
+from frequencyct.pipeline.fingerprint import class_digest, without_paths
+from frequencyct.pipeline.finishing import finish, mixed, unchanged
 from frequencyct.pipeline.holding_back import held_back
 from frequencyct.pipeline.sampling import training_sample
 from frequencyct.pipeline.sources.base import LoadedSlice, Source
 from frequencyct.pipeline.workers import in_workers, worker_count
-from frequencyct.scan import InputError, Scan, derive_seed
+from frequencyct.scan import InputError, Scan, as_array, derive_seed, require
 
 log = logging.getLogger(__name__)
 
 _BUFFERS = ("running_mean", "running_var", "num_batches_tracked")
+
+
+Measure = Callable[[Scan, Array, Array], Sequence[float]]
+"""A function of a one-slice scan, and of its finished images before and after denoising."""
 
 
 class _Ready(NamedTuple):
@@ -58,25 +63,29 @@ class Runner:
     @classmethod
     def named(
         cls,
-        method: str = DEFAULT_METHOD,
+        method: MethodChoice = DEFAULT_METHOD,
         settings: Mapping[str, Any] | None = None,
         budget: Budget = "quick",
         seed: int = 0,
         device: str = "auto",
         strength: float = 1.0,
     ) -> Self:
+        found = find_method(method)
+        require(settings, Mapping | None, "settings", "a dict")
+        require(seed, Integral, "the seed", "a whole number")
+        require(strength, Real, "the strength", "a number")
         if not 0 <= strength <= 1:
             raise InputError(f"the strength is a share from 0 to 1, not {strength:g}")
-        found = find_method(method)
         if reason := found.unavailable():
-            raise InputError(f"{method} cannot run: {reason}")
-        return cls(found, found.configure(budget, settings), seed, choose_device(device), strength)
+            raise InputError(f"{found.name} cannot run: {reason}")
+        chosen = found.configure(budget, settings)
+        return cls(found, chosen, int(seed), choose_device(str(device)), float(strength))
 
     def record(self) -> dict[str, Any]:
         """Return what decides a result besides its input. It is stored beside the result."""
         return {
             "method": self.method.name,
-            "method_code": code_digest(__name__, self.method.__module__),
+            "method_code": class_digest(self.method, __name__),
             "settings": without_paths(self.settings),
             "seed": self.seed,
             "device": self.device,
@@ -91,6 +100,7 @@ class Runner:
         indices: Sequence[int] | None = None,
         state: State | None = None,
         sinograms: bool = False,
+        measure: Measure | None = None,
     ) -> None:
         """Denoise the slices that `finished` lacks, and add each to it as it is done.
 
@@ -101,6 +111,7 @@ class Runner:
             state: The result of an earlier fit that the slices share. By default, a method that
                 needs one is fitted to the source first.
             sinograms: Whether to keep each slice's denoised sinogram, if the method has one.
+            measure: What to work out of each slice, while it is with its worker.
         """
         wanted = range(len(source)) if indices is None else indices
         pending = [index for index in wanted if index not in finished]
@@ -113,7 +124,8 @@ class Runner:
                 source, finished.checkpoint if isinstance(finished, Progress) else None
             )
         source.expect(pending)
-        with self._working(), closing(self._batches(source, pending, state, sinograms)) as batches:
+        options = dict(state=state, sinograms=sinograms, measure=measure)
+        with self._working(), closing(self._batches(source, pending, options)) as batches:
             results = (item for batch in batches for item in batch.items())
             for index, result in bar(
                 results, self.method.name, "slice", total=len(pending), done=done
@@ -133,19 +145,19 @@ class Runner:
             return self._instance("shared", checkpoint).fit([*map(self._checked, scans)])
 
     def _batches(
-        self, source: Source, pending: list[int], state: State | None, sinograms: bool
+        self, source: Source, pending: list[int], options: dict[str, Any]
     ) -> Generator[dict[int, FinishedSlice], None, None]:
         size = self._instance(0).slices_at_once(source.geometry)
         batches = (
             {index: source.load(index) for index in pending[first : first + size]}
             for first in range(0, len(pending), size)
         )
-        options: dict[str, Any] = {"state": state, "sinograms": sinograms}
         # The first batch shows how much memory a worker will need.
         yield self._denoise(next(batches), **options)
         workers = worker_count(len(pending))
         if self.device != "cpu":  # The host's cores get the next slices ready for the device.
-            ahead = in_workers(partial(self._prepare, shared=state is not None), batches, workers)
+            shared = options["state"] is not None
+            ahead = in_workers(partial(self._prepare, shared=shared), batches, workers)
             with closing(ahead):
                 yield from (self._complete(batch, **options) for batch in ahead)
         elif self.method.role == "control":  # These are over too soon to be worth a process.
@@ -154,9 +166,9 @@ class Runner:
             yield from in_workers(partial(self._denoise, **options), batches, workers)
 
     def _denoise(
-        self, batch: dict[int, LoadedSlice], state: State | None, sinograms: bool
+        self, batch: dict[int, LoadedSlice], state: State | None, **options: Any
     ) -> dict[int, FinishedSlice]:
-        return self._complete(self._prepare(batch, state is not None), state, sinograms)
+        return self._complete(self._prepare(batch, state is not None), state, **options)
 
     def _prepare(self, batch: dict[int, LoadedSlice], shared: bool) -> dict[int, _Ready]:
         """A method that is fitted to each slice treats every one as it would a lone slice.
@@ -171,7 +183,11 @@ class Runner:
         return ready
 
     def _complete(
-        self, batch: dict[int, _Ready], state: State | None, sinograms: bool
+        self,
+        batch: dict[int, _Ready],
+        state: State | None,
+        sinograms: bool,
+        measure: Measure | None,
     ) -> dict[int, FinishedSlice]:
         with explaining_memory(self.device):
             start, scans, results = time.perf_counter(), [one.scan for one in batch.values()], {}
@@ -182,11 +198,17 @@ class Runner:
                 attenuation, sinogram = self._apply(ready, own, sinograms)
                 if sinogram is not None:
                     sinogram = mixed(scan.sinogram[0], sinogram, self.strength)
+                before = image = finish(scan, attenuation)
+                seconds = ready.seconds + fit_seconds + time.perf_counter() - start
+                if (measure or self.strength != 1) and not self.method.changes_nothing:
+                    before = unchanged(scan, self.device)
+                image = mixed(before, image, self.strength)
                 results[index] = FinishedSlice(
                     number=scan.numbers[0],
-                    image=weakened(scan, finish(scan, attenuation), self.strength, self.device),
+                    image=image,
                     sinogram=sinogram,
-                    seconds=ready.seconds + fit_seconds + time.perf_counter() - start,
+                    seconds=seconds,
+                    measures=measure(scan, before, image) if measure else (),
                     parameters=_parameters(own),
                     peak_mb=peak_megabytes(),
                     repairs=Repairs.total(scan.repairs),
@@ -195,14 +217,14 @@ class Runner:
 
     def _apply(self, ready: _Ready, state: State, sinograms: bool) -> tuple[Array, Array | None]:
         """Return a one-slice scan's denoised attenuation and, if it is wanted, its sinogram."""
-        scan, method, (result,) = ready.scan, ready.method, ready.apply(state)
-        _check_bounded(result, method, scan)
+        scan, method = ready.scan, ready.method
+        result = _one_slice(ready.apply(state), method, scan)
         physics, in_rays = projector(scan.geometry, self.device), method.domain == "sinogram"
         image = physics.fbp(result) if in_rays else result
         if self.foreign and not method.restrains_itself:
 
             def denoiser(nudged: Scan) -> Array:
-                (other,) = method.apply(state, nudged)
+                other = _one_slice(method.apply(state, nudged), method, nudged)
                 return physics.fbp(other) if in_rays else other
 
             free, image = image, held_back(scan, image, denoiser, self.device)
@@ -222,6 +244,21 @@ class Runner:
     def _working(self) -> Iterator[None]:
         with threads(self.settings.wants_threads()), explaining_memory(self.device):
             yield
+
+
+def _one_slice(returned: object, method: Method[Any], scan: Scan) -> Array:
+    """Check what a method has returned for a one-slice scan, and return that slice."""
+    g, stack = scan.geometry, as_array(returned, f"the result of {method.name}")
+    shape = {"sinogram": (1, g.views, g.channels), "image": (1, g.pixels, g.pixels)}
+    if method.domain not in shape:
+        raise InputError(f'the domain of {method.name} must be "sinogram" or "image"')
+    if stack.shape != shape[method.domain]:
+        raise InputError(
+            f"{method.name} returned the shape {stack.shape}, where its domain, {method.domain}, "
+            f"calls for {shape[method.domain]}"
+        )
+    _check_bounded(result := stack[0].astype(np.float32, copy=False), method, scan)
+    return result
 
 
 def _check_bounded(result: Array, method: Method[Any], scan: Scan) -> None:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 from importlib.util import find_spec
+from numbers import Real
 from typing import Literal
 
 import numpy as np
@@ -12,9 +13,10 @@ from pydantic import BaseModel, ConfigDict, Field
 from frequencyct.io.images.volume import HeldVolume
 from frequencyct.physics.geometry import Array, Geometry, covering_geometry, inscribed_circle
 from frequencyct.physics.noise.model import FULL_DOSE_PHOTONS, NoiseModel
+from frequencyct.physics.placement import Placed
 from frequencyct.physics.projection.backends import projector
 from frequencyct.physics.units import AIR_HU, MU_WATER, to_attenuation
-from frequencyct.scan import InputError, Scan, derive_seed
+from frequencyct.scan import InputError, Scan, derive_seed, require
 
 
 class Protocol(BaseModel):
@@ -93,7 +95,7 @@ def add_noise(clean: Scan, noise: NoiseModel, *names: object) -> Scan:
 
 
 def simulate(
-    hu: Array,
+    hu: Placed,
     pixel_mm: float,
     dose: float | None = 0.1,
     seed: int = 0,
@@ -110,11 +112,19 @@ def simulate(
         seed: The seed of the noise.
         protocol: The simulated scanner. By default, that of the studies.
         numbers: Each slice's place in its series. By default 0, 1, 2 and so on.
+
+    Example:
+        >>> import frequencyct
+        >>> volume = frequencyct.open_images("phantom.nii")
+        >>> frequencyct.simulate(volume.read([0]), volume.pixel_mm, dose=0.25).noise
+        <NoiseModel: 2.5e+05 photons per ray>
     """
+    require(dose, Real | None, "the dose", "a number or None")
+    require(protocol, Protocol | None, "the protocol", "a Protocol")
     protocol = protocol or Protocol()
     noise = None if dose is None else protocol.noise(dose)
     volume = HeldVolume(hu, pixel_mm)
     volume.require_hu()
-    images = reference_image(np.nan_to_num(volume.read(range(len(volume))), nan=AIR_HU))
+    images = reference_image(np.nan_to_num(volume.read(), nan=AIR_HU))
     clean = noise_free_scan(images, pixel_mm, protocol, numbers)
     return add_noise(clean, noise, seed) if noise else clean

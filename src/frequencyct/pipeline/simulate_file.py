@@ -49,6 +49,12 @@ def simulate_file(
         protocol: The simulated scanner. By default, that of the studies.
         overwrite: Whether to replace an output that exists.
         progress: Whether to draw a progress bar.
+
+    Example:
+        >>> import frequencyct
+        >>> frequencyct.simulate_file("phantom.nii", "low.h5", dose=0.05, progress=False)
+        >>> len(frequencyct.read_scan("low.h5"))
+        2
     """
     protocol, output = protocol or Protocol(), named(output, HDF5, "a scan file")
     noise = None if dose is None else protocol.noise(dose)

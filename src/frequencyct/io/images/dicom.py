@@ -14,12 +14,13 @@ from pydicom.pixels import pixel_array
 
 from frequencyct.io.images.dicom_codecs import plugin_for
 from frequencyct.io.images.dicom_files import StoredFile, dicom_errors
-from frequencyct.io.images.dicom_headers import Frame, read_file
+from frequencyct.io.images.dicom_headers import Frame, display_window, read_file
 from frequencyct.io.images.volume import Volume
 from frequencyct.scan import InputError
 
 AXIAL = (1.0, 0.0, 0.0, 0.0, 1.0, 0.0)
 _SAME_MM = 1e-4
+_TO_RAS = np.array([-1.0, -1.0, 1.0])
 
 
 class DicomVolume(Volume):
@@ -39,6 +40,7 @@ class DicomVolume(Volume):
         ]
         self._slices, self.phases = len(self.frames), len(phases)
         self.may_be_hu = all(frame.in_hu for frame in every)
+        self.placed = bool(stack.orientation)
 
     def _without_copies(self, ordered: list[Frame]) -> list[Frame]:
         kept = ordered[:1]
@@ -97,23 +99,37 @@ class DicomVolume(Volume):
         low, high = sorted(end * frame.rescale[0] + frame.rescale[1] for end in frame.padding)
         return low, high
 
-    def affine(self) -> NDArray[np.float64]:
-        first, phase = self.frames[0], self.frames[: len(self) // self.phases]
+    def window(self) -> tuple[float, float] | None:
+        middle = len(self) // self.phases // 2
+        if not (found := display_window(self.header(middle), self.frames[middle].place)):
+            return None
+        centre, width = found
+        return centre - width / 2, centre + width / 2
+
+    def _positions(self) -> NDArray[np.float64] | None:
+        phase = [frame.position for frame in self.frames[: len(self) // self.phases]]
+        return np.array(phase) if all(phase) else None
+
+    def steps_mm(self) -> NDArray[np.float64]:
+        first, positions = self.frames[0], self._positions()
         across, down = np.reshape(first.stack.orientation or AXIAL, (2, 3))
-        step, origin = np.cross(across, down) * (first.thickness_mm or 1), np.zeros(3)
-        if all(frame.position for frame in phase):
-            positions = np.array([frame.position for frame in phase])
-            origin = positions[0]
-            if len(phase) > 1:
-                even, step = np.linspace(origin, positions[-1], len(phase), retstep=True)
-                if np.abs(positions - even).max() > 0.1 * np.linalg.norm(step):
-                    raise InputError(
-                        f"{self.path}: its slices are unevenly spaced, which this format "
-                        "cannot describe; write DICOM or .h5 instead"
-                    )
-        matrix = np.eye(4)
-        matrix[:3] = np.c_[across * self.spacing_mm[1], down * self.spacing_mm[0], step, origin]
-        return np.diag([-1, -1, 1, 1]) @ matrix
+        step = np.cross(across, down) * (first.thickness_mm or 1)
+        if positions is not None and len(positions) > 1:
+            step = (positions[-1] - positions[0]) / (len(positions) - 1)
+        return _TO_RAS * [step, down * self.spacing_mm[0], across * self.spacing_mm[1]]
+
+    def affine(self) -> NDArray[np.float64]:
+        matrix, steps, positions = np.eye(4), self.steps_mm(), self._positions()
+        matrix[:3, :3] = steps[::-1].T
+        if positions is not None:
+            even = np.linspace(positions[0], positions[-1], len(positions))
+            if np.abs(positions - even).max() > 0.1 * np.linalg.norm(steps[0]):
+                raise InputError(
+                    f"{self.path}: its slices are unevenly spaced, which this format "
+                    "cannot describe; write DICOM or .h5 instead"
+                )
+            matrix[:3, 3] = _TO_RAS * positions[0]
+        return matrix
 
 
 def depth(frame: Frame) -> float:

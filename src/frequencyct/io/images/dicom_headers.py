@@ -6,6 +6,7 @@ import zlib
 from pathlib import PurePath
 from typing import Any, BinaryIO, NamedTuple
 
+import numpy as np
 import pydicom
 from pydicom import Dataset, uid
 from pydicom.filereader import read_dataset
@@ -100,6 +101,19 @@ def frame_attributes(dataset: Dataset, index: int | None) -> Dataset:
             for item in groups.get(keyword) or []:
                 found.update({element.tag: element for element in item})
     return found
+
+
+def display_window(dataset: Dataset, index: int | None = None) -> tuple[float, float] | None:
+    """Return the centre and width of a frame's first display window, if it is usable."""
+    own = frame_attributes(dataset, index)
+    try:
+        centre, width = (
+            float(np.ravel(own.get(key, dataset.get(key)))[0])
+            for key in ("WindowCenter", "WindowWidth")
+        )
+    except (LookupError, TypeError, ValueError):
+        return None
+    return (centre, width) if math.isfinite(centre + width) and width > 1 else None
 
 
 def frames(member: StoredFile) -> list[Frame] | str:

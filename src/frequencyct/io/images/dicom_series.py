@@ -1,13 +1,15 @@
 """Finding the CT series among DICOM files, and the phases of each, and choosing one."""
 
 from collections import Counter, defaultdict
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
 
-from frequencyct.io.images.dicom import AXIAL, DicomVolume, depth, order
+from frequencyct.io.images.dicom import DicomVolume, depth, order
 from frequencyct.io.images.dicom_files import members
 from frequencyct.io.images.dicom_headers import Frame, Stack, frames
+from frequencyct.io.images.dicom_listing import describe_series
 from frequencyct.scan import InputError
 
 _LISTED = 40
@@ -104,17 +106,9 @@ def open_dicom(path: Path, series: str | None = None) -> DicomVolume:
     if chosen and _are_phases(chosen):
         return DicomVolume(path, chosen)
     problem = f"it holds {len(found)} CT series" if chosen else "it has no such series"
-    lines = [f"  --series {key}: {_describe(each)}" for key, each in list(found.items())[:_LISTED]]
-    more = [f"  and {len(found) - _LISTED} more"] if len(found) > _LISTED else []
-    raise InputError("\n".join([f"{path}: {problem}; choose one of these:", *lines, *more]))
-
-
-def _describe(series: list[Frame]) -> str:
-    """Describe a series by its geometry alone, as descriptions and UIDs can identify a patient."""
-    stack, thickness = series[0].stack, series[0].thickness_mm
-    normal = np.cross(*np.reshape(stack.orientation or AXIAL, (2, 3)))
-    plane = ("sagittal", "coronal", "axial")[np.abs(normal).argmax()]
-    slices = f"{len(series)} {plane} slice{'s' * (len(series) > 1)}"
-    pixel = f" of {stack.spacing_mm[0]:.3g} mm" if stack.spacing_mm else ""
-    thick = f", {thickness:g} mm thick" if thickness else ""
-    return f"{slices}, {stack.shape[0]} × {stack.shape[1]} pixels{pixel}{thick}"
+    lines = describe_series(dict(islice(found.items(), _LISTED)))
+    if len(found) > _LISTED:
+        lines.append(f"  and {len(found) - _LISTED} more")
+    if len(found) > 1:
+        lines.append("To denoise all of them, use `./run batch --config inputs=...` in a checkout.")
+    raise InputError("\n".join([f"{path}: {problem}; choose one of these:", *lines]))

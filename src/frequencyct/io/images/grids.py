@@ -31,7 +31,7 @@ class GridVolume(Volume):
     def __init__(
         self, path: Path, extents: tuple[int, ...], affine: NDArray[np.float64], placed: bool
     ) -> None:
-        self._affine, self._extents = affine, (*extents, 1)[:3]
+        self._affine, self._extents, self.placed = affine, (*extents, 1)[:3], placed
         self.phases = math.prod(extents[3:])
         axis = slice_axis(self._extents, affine, placed)
         across, down = (other for other in range(3) if other != axis)

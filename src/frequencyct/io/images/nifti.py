@@ -77,6 +77,10 @@ class NiftiVolume(GridVolume):
             count, slices = self.phases * self.shape[0], len(self) // self.phases
             self._turned = RowStore.of(turned, (count, slices, self.shape[1]))
 
+    def window(self) -> tuple[float, float] | None:
+        low, high = (float(self.image.header[key]) for key in ("cal_min", "cal_max"))
+        return (low, high) if 0 < high - low < math.inf else None
+
     def _unpacked(self, size: int) -> IO[bytes]:
         """A gzip stream can only be read from its start, and has its checksum at its end."""
         if size > _MOST_PACKED * self.path.stat().st_size:

@@ -3,7 +3,9 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from functools import cached_property
+from numbers import Real
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +14,8 @@ from frequencyct.io.limits import MAX_IMAGE_SIDE, MAX_SLICES, check_size
 from frequencyct.physics.embedding import from_border
 from frequencyct.physics.geometry import Array
 from frequencyct.physics.levels import HU, Scale, constant_surround, find_scale
-from frequencyct.scan import InputError, Originals
+from frequencyct.physics.placement import to_host
+from frequencyct.scan import InputError, Originals, WrongType, as_array, require
 
 _MIN_SIDE = 8
 _MAX_HU = 200_000  # This is beyond any extended CT scale.
@@ -32,6 +35,8 @@ class Volume(ABC):
     has_spacing = True
     """Whether the file gives its pixel size. If it does not, the size is taken to be 1 mm."""
     may_be_hu = True
+    placed = False
+    """Whether the file says how its axes lie in the patient."""
 
     def __init__(
         self, path: Path, slices: int, shape: tuple[int, int], spacing_mm: tuple[float, float]
@@ -57,14 +62,28 @@ class Volume(ABC):
     def __len__(self) -> int:
         return self._slices
 
-    def read(self, indices: Sequence[int]) -> Array:
+    def __repr__(self) -> str:
+        """The path is left out, since it may name a patient."""
+        size = f" of {self.pixel_mm:.3g} mm" * self.has_spacing
+        phases = f", in {self.phases} phases" * (self.phases > 1)
+        slices = f"{len(self)} slice{'s' * (len(self) > 1)}"
+        return f"<Volume: {slices} of {self.shape[0]} × {self.shape[1]} pixels{size}{phases}>"
+
+    def read(self, indices: Sequence[int] | slice | int | None = None) -> Array:
         """Read slices, and return them in the file's own unit as an array (slice, row, column).
 
         Padding keeps the value that the file gives it, which may be NaN.
 
         Args:
-            indices: The slices to read, counted from zero. Negative ones count from the end.
+            indices: The slices to read, counted from zero, or all of them by default. Negative
+                ones count from the end.
         """
+        if indices is None or isinstance(indices, slice):
+            indices = range(len(self))[indices or slice(None)]
+        numbers = np.ravel(to_host(indices))
+        if numbers.size and numbers.dtype.kind not in "iu":
+            raise WrongType(f"the slices to read must be whole numbers, not {numbers.dtype}")
+        indices = numbers.tolist()
         stack = np.empty((len(indices), *self.shape), np.float32)
         for place, index in enumerate(indices):
             if not -len(self) <= index < len(self):
@@ -127,6 +146,15 @@ class Volume(ABC):
         """
         return np.diag([-self.spacing_mm[1], -self.spacing_mm[0], self.pixel_mm, 1])
 
+    def steps_mm(self) -> NDArray[np.float64]:
+        """Return the usual step in the patient to the next slice, row and column, as three rows."""
+        stored = self.affine()[:3, 2::-1].T
+        return np.r_[stored[[self.slice_axis]], np.delete(stored, self.slice_axis, 0)]
+
+    def window(self) -> tuple[float, float] | None:
+        """Return the lowest and highest value of the display window in the header, if any."""
+        return None
+
     @abstractmethod
     def _read(self, index: int) -> NDArray[np.floating]: ...
 
@@ -134,16 +162,18 @@ class Volume(ABC):
 class HeldVolume(Volume):
     """Images (row, column) or (slice, row, column) in memory."""
 
-    def __init__(self, images: Array, pixel_mm: float) -> None:
-        if images.ndim not in (2, 3) or not images.size or images.dtype.kind not in "iuf":
+    def __init__(self, images: Any, pixel_mm: float, name: str = "the image") -> None:
+        images = as_array(images, name)
+        if images.ndim not in (2, 3) or not images.size:
             raise InputError(
-                "the image must be an array of numbers, (row, column) or (slice, row, column)"
+                f"{name} must be (row, column) or (slice, row, column), not of shape {images.shape}"
             )
+        require(pixel_mm, Real, "pixel_mm", "one number")
         if not 0 < pixel_mm < np.inf:
             raise InputError(f"the pixel size must be positive, not {pixel_mm:g} mm")
         shape = images.shape[-2], images.shape[-1]
         self._images = images.reshape(-1, *shape)
-        super().__init__(Path("the image"), len(self._images), shape, (pixel_mm, pixel_mm))
+        super().__init__(Path(name), len(self._images), shape, (pixel_mm, pixel_mm))
 
     def _check_size(self, path: Path, slices: int, shape: tuple[int, int]) -> None:
         """An array that is already in memory has no limit."""

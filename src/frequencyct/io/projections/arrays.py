@@ -43,9 +43,12 @@ def open_array(path: Path, setup: Setup, stored: Stored | None = None) -> Projec
 
 
 def open_field(path: Path, data: Frames, axes: Sequence[str] | None) -> Frames:
-    """Open flat or dark fields: one detector image, or several with the projections' axes."""
     with format_errors(path, "an array"):
-        stored = _open(path, None)
+        return arrange_field(path, _open(path, None), data, axes)
+
+
+def arrange_field(path: Path, stored: Stored, data: Frames, axes: Sequence[str] | None) -> Frames:
+    """Take flat or dark fields: one detector image, or several with the projections' axes."""
     axes = axes or (("view", "channel") if data.shape[1] == 1 else ("view", "row", "channel"))
     if len(stored.shape) == 3 and len(axes) == 2 and stored.shape[1:] == data.shape[1:]:
         axes = ("view", "row", "channel")

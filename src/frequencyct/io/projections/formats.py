@@ -20,7 +20,11 @@ from frequencyct.scan import InputError
 
 def open_projections(path: Path, setup: Setup) -> Projections:
     """Open a file or folder of projections. The keys of `setup` override what it says itself."""
-    opened = _open(path, setup)
+    return with_fields(path, _open(path, setup))
+
+
+def with_fields(path: Path, opened: Projections) -> Projections:
+    """Give projections the flat and the dark that their setup names, and check them."""
     setup, data = opened.setup, opened.data
     if setup.beam == "fan" and data.shape[1] > 1 and "slice" not in (setup.axes or ()):
         raise InputError(f"{path}: a fan over several detector rows is a cone: {UNSUPPORTED}")

@@ -14,7 +14,9 @@ class DualDomainSettings(Training):
     batch: PositiveInt = 12
     learning_rate: PositiveFloat = 4e-3
     channels: PositiveInt = 16
+    """The width of the network, as the number of feature maps in its first layer."""
     blocks: PositiveInt = 3
+    """The number of residual blocks in the network."""
     limits: Annotated[tuple[PositiveFloat, ...], Field(min_length=1)] = (4.0, 1.0, 0.15)
     """For each layer, the greatest variance that a ray may keep, as a multiple of the median
     variance. The first layer is the target of training."""

@@ -29,14 +29,21 @@ _LARGE_STEP_PIXELS = 2**16
 
 class Training(Settings):
     steps: NonNegativeInt = 300
+    """The number of training steps."""
     batch: PositiveInt = 8
+    """The number of patches in each step."""
     patch: PositiveInt = 32
+    """The side of a training patch, in pixels or detector bins."""
     learning_rate: PositiveFloat = 3e-3
+    """The highest learning rate."""
     schedule: Literal["one-cycle", "halving", "plateau"] = "one-cycle"
+    """How the learning rate changes during training."""
     halvings: tuple[float, ...] = ()
     """The fractions of training at which the `halving` schedule halves the learning rate."""
     betas: tuple[float, float] = (0.9, 0.99)
+    """The decay rates of Adam's two moving averages."""
     weight_decay: NonNegativeFloat = 0.0
+    """The decoupled weight decay, as in AdamW."""
 
     def wants_threads(self) -> bool:
         return self.batch * self.patch**2 >= _LARGE_STEP_PIXELS

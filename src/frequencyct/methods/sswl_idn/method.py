@@ -28,13 +28,19 @@ class SswlSettings(SupervisedSettings):
     steps: NonNegativeInt = 2400
     learning_rate: PositiveFloat = 2e-3
     pretext: Literal["window", "none", "reconstruction", "noisy-as-clean", "noise2void"] = "window"
+    """The task that the network learns before it sees any reference."""
     pretext_length: PositiveFloat = 0.33
     """The number of steps of the pretext task, as a fraction of the fine-tuning steps."""
     latent: PositiveInt = 32
+    """The size of the variational bottleneck."""
     perceptual_weight: NonNegativeFloat = 0.6
+    """The weight of the perceptual term in the loss."""
     kl_weight: NonNegativeFloat = 1.0
+    """The weight of the bottleneck's Kullback–Leibler term in the loss."""
     perceptual_model: str = "timm/vgg19.tv_in1k"
+    """The VGG of the perceptual term, as a Hugging Face repository or a safetensors file."""
     perceptual_blocks: PositiveInt = 2
+    """The number of VGG's blocks that the perceptual term uses."""
     perceptual_patches: PositiveInt = 1
     """How many of a batch's patches the perceptual term sees. VGG costs more than the network."""
 

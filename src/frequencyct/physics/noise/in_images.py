@@ -16,7 +16,7 @@ from frequencyct.physics.projection.base import Projector
 _REPROJECTED_SHARE = 1 / 3  # This was chosen on low-dose images of tune and train patients.
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class ImageNoise(NoiseModel):
     """The noise that some images show.
 

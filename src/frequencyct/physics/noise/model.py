@@ -35,7 +35,7 @@ def _compact(values: ArrayLike) -> Parameter:
 
 
 @on_demand("photons")
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class NoiseModel:
     """The noise of some slices, which each have their own.
 
@@ -54,6 +54,13 @@ class NoiseModel:
 
     domain: ClassVar[Literal["sinogram", "image"]] = "sinogram"
     """Which of a slice's two forms was observed. The other one was computed from it."""
+
+    def __repr__(self) -> str:
+        if pending(self, "photons"):
+            return f"<{type(self).__name__}: not measured yet>"
+        low, high = np.min(self.photons), np.max(self.photons)
+        photons = f"{low:.3g}" + f" to {high:.3g}" * bool(high > low)
+        return f"<{type(self).__name__}: {photons} photons per ray>"
 
     def __post_init__(self) -> None:
         if pending(self, "photons"):

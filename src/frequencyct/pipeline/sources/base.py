@@ -10,6 +10,7 @@ import joblib
 
 from frequencyct.io.images.volume import Volume
 from frequencyct.physics.geometry import Array, Geometry
+from frequencyct.pipeline.finishing import unchanged
 from frequencyct.scan import InputError, Origin, Scan
 
 LoadedSlice = Callable[[], Scan]
@@ -36,6 +37,12 @@ class Source(ABC):
     @abstractmethod
     def __len__(self) -> int: ...
 
+    def __repr__(self) -> str:
+        if self.volume:
+            return f"<Input: {repr(self.volume).strip('<>')}>"
+        g, slices = self.geometry, f"{len(self)} slice{'s' * (len(self) > 1)}"
+        return f"<Input: {slices} of {g.views} views × {g.channels} channels, {g.beam} beam>"
+
     @abstractmethod
     def load(self, index: int) -> LoadedSlice:
         """Read one slice without working on it, and raise InputError if it is unusable."""
@@ -48,8 +55,9 @@ class Source(ABC):
         scan = self.load(index)()
         return (scan.sinogram if scan.image is None else scan.image)[0]
 
-    def scan(self, indices: Sequence[int]) -> Scan:
-        """Return the slices at these indices as a scan."""
+    def scan(self, indices: Sequence[int] | None = None) -> Scan:
+        """Return the slices at these indices, or else all of them, as a scan."""
+        indices = range(len(self)) if indices is None else indices
         self.expect(indices)
         return Scan.join([self.load(index)() for index in indices])
 
@@ -74,6 +82,10 @@ class Source(ABC):
     def output(self, image: Array) -> Array:
         """Bring a finished image from the scan's grid and unit to those of the output."""
         return image
+
+    def plain(self, index: int) -> Array:
+        """Return the output slice of a method that changes nothing."""
+        return self.output(unchanged(self.scan([index])))
 
     def record(self) -> dict[str, Any]:
         """Return what to store beside a result. It holds no path and nothing of a patient."""

@@ -106,6 +106,9 @@ class Images(Source):
     def unit(self) -> str:
         return "HU" if self.volume.in_hu else "as the input"
 
+    def plain(self, index: int) -> Array:
+        return self.volume.read([index])[0]
+
     def output(self, image: Array) -> Array:
         return self.volume.restored(crop(image, self.shape))
 

@@ -17,7 +17,7 @@ from frequencyct.physics.on_demand import later
 from frequencyct.physics.preprocess.detector import Row
 from frequencyct.physics.preprocess.stripes import without_stripes
 from frequencyct.physics.preprocess.zingers import mend_zingers
-from frequencyct.pipeline.sources.base import FileSource, LoadedSlice
+from frequencyct.pipeline.sources.base import FileSource, LoadedSlice, Source
 from frequencyct.pipeline.sources.survey import read_row, survey
 from frequencyct.scan import InputError, Scan
 
@@ -57,17 +57,18 @@ def _scan_of(read: Callable[[], Row], spoilt: int, *options: Any) -> Scan:
     return measured_scan(row._replace(repairs=row.repairs._replace(views=spoilt)), *options)
 
 
-class MeasuredFiles(FileSource):
+class Measured(Source):
     """Each detector row is a slice. All share one geometry; each has its own noise estimate."""
 
     origin = "measured"
 
-    def __init__(self, projections: Projections, geometry_file: Path | None = None) -> None:
+    def __init__(self, projections: Projections) -> None:
         self._projections, self._setup = projections, projections.setup
-        super().__init__(filter(None, (projections.data.path, geometry_file, *projections.files)))
         with self._blaming_the_file():
             self._survey = survey(projections)
         self.geometry, self.mu_water = self._survey.geometry, self._setup.mu_water_per_mm
+        self.views = self._survey.views
+        """The frames that are used, in the order of the geometry's angles."""
         for caution in self._survey.cautions:
             log.warning("%s", caution)
 
@@ -80,9 +81,10 @@ class MeasuredFiles(FileSource):
         try:
             yield
         except ValueError as error:
-            named = str(error).startswith(tuple(map(str, self.files)))
+            path = self._projections.data.path
+            named = str(error).startswith(tuple(map(str, (path, *self.files))))
             named &= isinstance(error, InputError)
-            raise InputError(str(error) if named else f"{self.files[0]}: {error}") from None
+            raise InputError(str(error) if named else f"{path}: {error}") from None
 
     def _row(self, index: int) -> Callable[[], Row]:
         with self._blaming_the_file():
@@ -100,7 +102,7 @@ class MeasuredFiles(FileSource):
     def __len__(self) -> int:
         return self._projections.data.shape[1]
 
-    def _load(self, index: int) -> LoadedSlice:
+    def load(self, index: int) -> LoadedSlice:
         options = (
             self.geometry,
             self.mu_water,
@@ -123,3 +125,13 @@ class MeasuredFiles(FileSource):
             "stripes_removed": self._setup.remove_stripes,
             "photons": self._setup.photons or "estimated",
         }
+
+
+class MeasuredFiles(FileSource, Measured):
+    def __init__(self, projections: Projections, geometry_file: Path | None = None) -> None:
+        files = projections.data.path, geometry_file, *projections.files
+        FileSource.__init__(self, filter(None, files))
+        Measured.__init__(self, projections)
+
+    def _load(self, index: int) -> LoadedSlice:
+        return Measured.load(self, index)

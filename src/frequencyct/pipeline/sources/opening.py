@@ -1,5 +1,6 @@
 """Opening a user's input, whatever its kind."""
 
+from os import PathLike
 from pathlib import Path
 
 import h5py
@@ -16,7 +17,7 @@ from frequencyct.pipeline.sources.base import FileSource
 from frequencyct.pipeline.sources.images import ImageFiles
 from frequencyct.pipeline.sources.measured import MeasuredFiles
 from frequencyct.pipeline.sources.scans import ScanFile
-from frequencyct.scan import InputError
+from frequencyct.scan import InputError, require
 
 _HDF5 = (".h5", ".hdf5", ".hdf", ".nx", ".nxs")
 _OPTIONS = {
@@ -50,7 +51,13 @@ def open_input(
         device: The device on which images are projected.
         volume: Whether TIFF files hold a reconstructed volume, and not projections.
         remove_stripes: Whether to remove the stripes of projections, which make rings.
+
+    Example:
+        >>> import frequencyct
+        >>> frequencyct.open_input("scan.h5").scan([0])
+        <Scan: 1 slice of 96 views × 96 channels, fan beam, simulated; images 64 × 64 in HU>
     """
+    require(path, str | PathLike, "the input", "a path")
     path, file = Path(path), None if geometry is None else Path(geometry)
     kind = _kind(path, volume)
     keys = {"centre": centre, "photons": photons, "remove_stripes": remove_stripes or None}

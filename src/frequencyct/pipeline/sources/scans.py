@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
+import numpy as np
+
 from frequencyct.io.scanfile import count_slices, read_scan
 from frequencyct.physics.preprocess.coverage import check_coverage, gap_caution
 from frequencyct.pipeline.sources.base import FileSource, LoadedSlice, Source
@@ -24,6 +26,8 @@ def _describe(source: Source, scan: Scan, name: object) -> None:
 
 class HeldScan(Source):
     def __init__(self, scan: Scan) -> None:
+        if scan.image is None and not (len(scan) and np.isfinite(scan.sinogram).all()):
+            raise InputError("the scan's sinogram is empty, or holds NaN or infinite values")
         self._scan = scan
         _describe(self, scan, "the scan")
 
@@ -33,8 +37,8 @@ class HeldScan(Source):
     def load(self, index: int) -> LoadedSlice:
         return partial(Scan.take, self._scan.take([index]), [0])
 
-    def scan(self, indices: Sequence[int]) -> Scan:
-        return self._scan.take(list(indices))
+    def scan(self, indices: Sequence[int] | None = None) -> Scan:
+        return self._scan if indices is None else self._scan.take(list(indices))
 
 
 class ScanFile(FileSource):

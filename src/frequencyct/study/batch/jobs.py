@@ -27,8 +27,8 @@ from frequencyct.io.outputs import NIFTI, writer
 from frequencyct.io.progress import Progress
 from frequencyct.io.scratch import scratch_in
 from frequencyct.physics.geometry import Array
-from frequencyct.physics.preprocess.repairs import Repairs
 from frequencyct.pipeline import models
+from frequencyct.pipeline.evidence import Evidence, measure_change
 from frequencyct.pipeline.files import layout_of, result_record, resumable
 from frequencyct.pipeline.runner import Runner
 from frequencyct.pipeline.sources.base import FileSource
@@ -96,11 +96,11 @@ class Jobs:
                     batch_runner(self.batch, self.device), model, source
                 )
                 with resumable(draft, plan, source, indices) as kept:
-                    runner.run(source, kept, indices=indices, state=state)
+                    runner.run(source, kept, indices=indices, state=state, measure=measure_change)
                     source.check_unchanged()
                     for index in indices:
                         file.append("image", kept[index].image[None])
-                    notes["repairs"] = Repairs.total(map(kept.repairs, indices))
+                    notes["findings"] = list(map(kept.findings, indices))
             file.attrs["notes"] = json.dumps(notes)
 
     def join(self, fit: Path, parts: Sequence[Path], folder: Path) -> None:
@@ -118,13 +118,13 @@ class Jobs:
             draft.scratch.mkdir()
             if not outcome["problem"]:
                 with self._noting(outcome), drafting(draft.scratch / plan["output"]) as image:
-                    write = writer(
-                        Path(plan["output"]), layout_of(self._open(plan), None, plan["record"])
-                    )
+                    source = self._open(plan)
+                    write = writer(Path(plan["output"]), layout_of(source, None, plan["record"]))
                     write(image.scratch, chain.from_iterable(map(_images_of, parts)))
                     image.publish()
-                    repairs = Repairs.total(Repairs(*step["repairs"]) for step in steps[1:])
-                    outcome |= {"output": plan["output"], "repairs": str(repairs)}
+                    findings = chain.from_iterable(step["findings"] for step in steps[1:])
+                    evidence = Evidence.of(source, range(len(source)), findings)
+                    outcome |= {"output": plan["output"], "evidence": _cells(evidence)}
             (draft.scratch / OUTCOME).write_text(json.dumps(outcome), encoding="utf-8")
 
     def _open(self, plan: Notes) -> FileSource:
@@ -167,6 +167,14 @@ class Jobs:
             log.removeHandler(handler)
             warned = (record for record in handler.buffer if record.levelno >= logging.WARNING)
             notes["cautions"] += [redacted(record.getMessage(), paths) for record in warned]
+
+
+def _cells(evidence: Evidence) -> dict[str, object]:
+    """Return an input's evidence as cells of the summary."""
+    names = "noise_before", "noise_after", "shift", "structure"
+    measures = {name: f"{getattr(evidence, name):.3g}" for name in names if evidence.slices}
+    flagged, repairs = len(evidence.flagged), str(evidence.repairs)
+    return measures | {"unit": evidence.unit, "flagged_slices": flagged, "repairs": repairs}
 
 
 def _notes_of(part: Path) -> Notes:

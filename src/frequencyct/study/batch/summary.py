@@ -8,7 +8,10 @@ from frequencyct.io.atomic import atomic
 from frequencyct.study.batch.inputs import MARK, Input
 from frequencyct.study.batch.jobs import OUTCOME, read_notes
 
-COLUMNS = "name", "line", "outcome", "slices", "parts", "output", "reason", "repairs", "cautions"
+COLUMNS = (
+    *("name", "line", "outcome", "slices", "parts", "output", "reason", "repairs", "cautions"),
+    *("noise_before", "noise_after", "shift", "unit", "structure", "flagged_slices"),
+)
 
 
 def _row(results: Path, name: str, given: Input) -> dict[str, object]:
@@ -25,7 +28,7 @@ def _row(results: Path, name: str, given: Input) -> dict[str, object]:
         "parts": notes["parts"],
         "output": notes.get("output") and f"denoised/{name}/{notes['output']}",
         "reason": notes["problem"],
-        "repairs": notes.get("repairs"),
+        **notes.get("evidence", {}),
         "cautions": "; ".join(dict.fromkeys(notes["cautions"])),
     }
 
@@ -53,4 +56,9 @@ def write_summary(results: Path, inputs: Mapping[str, Input]) -> str:
         (links / name).symlink_to(given.row.path)
     others = [f"{row['name']}: {row['outcome']}: {row['reason']}" for row in rows if row["reason"]]
     done = f"{len(rows) - len(others)} of {len(rows)} inputs are denoised"
+    others += [
+        f"{row['name']}: structure was removed from {row['flagged_slices']} of its slices"
+        for row in rows
+        if row.get("flagged_slices")
+    ]
     return "\n".join([*others, f"{done}. The table is {results / 'summary.csv'}"])

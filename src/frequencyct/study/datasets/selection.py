@@ -86,11 +86,6 @@ def header_window(file: Path) -> tuple[float, float] | None:
     """Return the centre and width of a DICOM file's first display window, if it is usable."""
     from pydicom import dcmread
 
-    header = dcmread(file, stop_before_pixels=True, force=True)
-    try:
-        centre, width = (
-            float(np.ravel(header[key].value)[0]) for key in ("WindowCenter", "WindowWidth")
-        )
-    except (LookupError, TypeError, ValueError):
-        return None
-    return (centre, width) if width > 1 else None
+    from frequencyct.io.images.dicom_headers import display_window
+
+    return display_window(dcmread(file, stop_before_pixels=True, force=True))
