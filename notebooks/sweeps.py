@@ -1,5 +1,5 @@
 # %% [markdown]
-# # Sweeps of FrequencyCT's settings
+# # Sweeps of a method's settings
 #
 # Each patient's change in PSNR as one setting moves away from its default.
 

@@ -1,12 +1,12 @@
 # %% [markdown]
 # # A verdict on each claim
 #
-# The rule is in `frequencyct.evaluation.claims`.
+# The rule is in `frequencyct.study.report.claims`.
 
 # %%
+from frequencyct.study.report.paired_tables import verdicts
 from frequencyct.study.report.results import Results
 from frequencyct.study.report.table_files import save_table
-from frequencyct.study.report.tables import verdicts
 
 # %% tags=["parameters"]
 stem = ""

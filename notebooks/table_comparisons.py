@@ -4,9 +4,9 @@
 # Patient-level t-intervals, with Holm's correction of the tests.
 
 # %%
+from frequencyct.study.report.paired_tables import comparisons
 from frequencyct.study.report.results import Results
 from frequencyct.study.report.table_files import save_table
-from frequencyct.study.report.tables import comparisons
 
 # %% tags=["parameters"]
 stem = ""

@@ -2,9 +2,9 @@
 # # What each part of our extension adds
 
 # %%
+from frequencyct.study.report.paired_tables import ablations
 from frequencyct.study.report.results import Results
 from frequencyct.study.report.table_files import save_table
-from frequencyct.study.report.tables import ablations
 
 # %% tags=["parameters"]
 stem = ""

@@ -1,24 +1,7 @@
 #import "parts.typ": *
 
 #let title = "Does FrequencyCT hold up? An independent replication"
-#set document(title: title, date: none)
-#set page(paper: "a4", margin: (x: 17.5mm, y: 20mm), numbering: "1")
-#set text(size: 10pt)
-#set par(justify: true)
-#set heading(numbering: "1.1")
-#set figure(gap: 0.6em)
-#show figure.where(kind: table): set figure.caption(position: top)
-#show figure.where(kind: table): set block(breakable: true)
-#show figure.caption: it => block(sticky: it.position == top, align(left, text(size: 8.5pt, it)))
-#show heading.where(level: 1): set text(size: 12pt)
-#show heading.where(level: 2): set text(size: 10pt)
-
-#align(center)[
-  #text(size: 17pt, weight: "bold", title)
-
-  The frequencyct project · study “#study.study” · #study.budget budget · code
-  #study.environment.code_version
-]
+#show: article.with(title)
 
 #let with(verdict) = facts.claims.filter(claim => claim.verdict == verdict).len()
 #pad(x: 12mm, y: 2mm)[

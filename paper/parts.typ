@@ -3,13 +3,41 @@
 #let study = json("/study.json")
 #let facts = json(bytes(sys.inputs.facts))
 #let pages = json(bytes(sys.inputs.pages))
-#let own = study.variants.frequencyct.settings
+#let subject = study.variants.at(study.subject)
+#let own = subject.at("settings", default: none)
+#let replication = study.subject == "frequencyct"
 #let rows = study.variants.values().filter(v => v.kind == "method")
 
 #let listed(items) = items.join(", ", last: " and ")
 #let counted(n, noun) = [#n #noun#if n != 1 [s]]
 #let decibels(x) = [#calc.round(calc.abs(x), digits: 2) dB]
 #let percent(x) = [#calc.round(100 * x, digits: 2)%]
+
+#let article(title, body) = [
+  #set document(title: title, date: none)
+  #set page(paper: "a4", margin: (x: 17.5mm, y: 20mm), numbering: "1")
+  #set text(size: 10pt)
+  #set par(justify: true)
+  #set heading(numbering: "1.1")
+  #set figure(gap: 0.6em)
+  #show figure.where(kind: table): set figure.caption(position: top)
+  #show figure.where(kind: table): set block(breakable: true)
+  #show figure.caption: it => block(sticky: it.position == top, align(left, text(size: 8.5pt, it)))
+  #show heading.where(level: 1): set text(size: 12pt)
+  #show heading.where(level: 2): set text(size: 10pt)
+
+  #align(center)[
+    #text(size: 17pt, weight: "bold", title)
+
+    #if replication [The frequencyct project ·] study “#study.study” · #study.budget budget · code
+    #study.environment.code_version
+  ]
+
+  #body
+]
+
+#let provenance = [*Provenance.* Seed #study.seed\;
+  #study.environment.pairs().map(((name, version)) => [#name #version]).join(", ").]
 
 #let picture(name, caption, page: 1, float: true, at: top) = figure(
   image("/figures/" + name + ".pdf", width: 100%, page: page),
@@ -27,7 +55,7 @@
   let cells = ()
   let heading = ()
   let apart = false
-  for row in data.rows {
+  for (place, row) in data.rows.enumerate() {
     if row.slice(0, grouped) != heading {
       heading = row.slice(0, grouped)
       let parts = data.header.zip(heading).map(((key, value)) => key + ": " + value)
@@ -37,8 +65,13 @@
       apart = true
       cells.push(table.hline(stroke: 0.4pt))
     }
-    let weight = if row.at(grouped) == "FrequencyCT" and name != "ablations" { "bold" } else { "regular" }
-    cells += kept.map(i => text(weight: weight, row.at(i).replace(regex("(^|[\[ ])-(\d)"), m => m.captures.join("−"))))
+    let bold(i) = if replication { row.at(grouped) == "FrequencyCT" and name != "ablations" } else {
+      (place, data.header.at(i)) in data.best
+    }
+    cells += kept.map(i => text(
+      weight: if bold(i) { "bold" } else { "regular" },
+      row.at(i).replace(regex("(^|[\[ ])-(\d)"), m => m.captures.join("−")).replace(" ± ", "\u{a0}±\u{a0}"),
+    ))
   }
   figure(kind: table, caption: data.caption, placement: if float { top }, {
     set text(size: 8pt, number-type: "lining", number-width: "tabular")

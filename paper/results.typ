@@ -27,7 +27,7 @@ raises SNR and CNR too, so they must be read with the images.
   SNR and CNR in the marked regions, and the background's noise power spectrum for FBP, FrequencyCT
   and the other methods of highest SNR.
 ] <regions>
-#picture("figure7")[Every method on one slice, with a zoom and the image's spectrum.] <grid>
+#picture("figure7")[Every method on one slice, with its spectrum in the corner, and below it a zoom and its error.] <grid>
 #picture("patients")[The main data set, by patient and by dose; the window is that of @headline.] <patients>
 
 == Which parts matter

@@ -9,6 +9,7 @@
 #results-table("methods", wide: ("Idea", "Source"), float: false) <methods>
 #results-table("comparisons", without: ("Budget",), float: false) <comparisons>
 #results-table("quality", grouped: 3, float: false) <quality>
+#results-table("removed", without: ("Budget",), float: false)
 #results-table("cost", float: false)
 
 #for name in ("figure7", "figure6") {
@@ -19,5 +20,4 @@
 
 #include "related.typ"
 
-*Provenance.* Seed #study.seed\;
-#study.environment.pairs().map(((name, version)) => [#name #version]).join(", ").
+#provenance

@@ -10,9 +10,11 @@ from scipy.stats import ttest_rel
 from frequencyct.evaluation.statistics import Difference, holm, paired, summarise
 from frequencyct.study.report.claims import claims, decide
 from frequencyct.study.report.compare import differences
+from frequencyct.study.report.paired_tables import comparisons, verdicts
 from frequencyct.study.report.results import Results
+from frequencyct.study.report.table import Table
 from frequencyct.study.report.table_files import as_latex, as_markdown
-from frequencyct.study.report.tables import Table, comparisons, headline, verdicts
+from frequencyct.study.report.tables import headline
 
 REFERENCE = Path(__file__).parents[2] / "results/reference"
 

@@ -107,4 +107,8 @@ onsuccess:
 
 
 onerror:
-    print(write_summary(OUT, INPUTS))
+    print(write_summary(OUT, INPUTS), *closing_words([]), sep="\n")
+
+
+def closing_words(files):
+    return [f"The table is {OUT / 'summary.csv'}"]

@@ -8,6 +8,9 @@ rule measure:
             PLAN.image(w.dataset, case, w.acquisition, w.variant)
             for case in cases_of(w)
         ],
+        plain=lambda w: PLAN.plain_images(
+            Comparison(w.dataset, w.acquisition, w.variant)
+        ),
         references=lambda w: [
             PLAN.case_file(w.dataset, case, "reference.h5") for case in cases_of(w)
         ],

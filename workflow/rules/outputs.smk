@@ -9,13 +9,19 @@ if STUDY.experiments.spectra and "score" not in PLAN.skipped:
 TESTED = PLAN.split(PLAN.main, "test")
 MAIN_SCAN = PLAN.main_acquisition(PLAN.main)
 
-TABLES = "headline quality comparisons claims ablations cost methods published".split()
-if "dual-domain" in STUDY.methods:
-    TABLES += ["extension", "parts"]
+TABLES = "headline quality comparisons cost methods".split()
+SMALL_TABLES = ["metrics.csv", "costs.csv", "study.json"]
+if STUDY.replicates:
+    DOCUMENT, FIGURES = "paper", [f"figure{n}" for n in range(1, 8)]
+    TABLES += ["claims", "ablations", "published"]
+    TABLES += ["extension", "parts"] * ("dual-domain" in STUDY.methods)
+    SMALL_TABLES.append("variance.csv")
+else:
+    DOCUMENT, FIGURES = "report", ["comparison"]
+    TABLES += ["similarity"] + ["ablations"] * bool(STUDY.ablations)
 TABLE_FORMATS = [".csv", ".md", ".tex", ".json"]
-SMALL_TABLES = ["metrics.csv", "costs.csv", "variance.csv", "study.json"]
 REDRAWN = OUT.parent / "redrawn"
-EXAMPLES = {f"figure{n}": examples(PLAN, f"figure{n}") for n in range(1, 8)}
+EXAMPLES = {name: examples(PLAN, name) for name in {*FIGURES, "comparison"}}
 PLOTS = ["patients"]
 if any(variant.sweep for variant in PLAN.variants.values()):
     PLOTS.append("sweeps")
@@ -37,7 +43,9 @@ if STUDY.robustness.methods:
 HYPOTHESES = []
 if STUDY.hypotheses or EXPERIMENTS:
     HYPOTHESES = [OUT / "tables/hypotheses.json"]
-elif any(variant.method.role == "related" for variant in PLAN.variants.values()):
+elif STUDY.replicates and any(
+    variant.method.role == "related" for variant in PLAN.variants.values()
+):
     HYPOTHESES = [REFERENCE / "related/hypotheses.json"]
 
 
@@ -64,7 +72,7 @@ def figure_parameters(w):
     return {
         "stem": str(OUT / "figures" / w.name),
         "examples": EXAMPLES[w.name],
-        "recipe": PLAN.denoiser(*place, "frequencyct"),
+        "recipe": PLAN.denoiser(*place, STUDY.subject) if STUDY.replicates else {},
     }
 
 

@@ -54,7 +54,7 @@ rule plot:
 
 
 rule draw:
-    """Draw our counterpart of one of the original paper's figures."""
+    """Draw a figure of one slice, such as our counterpart of one of the original paper's."""
     input:
         lambda w: files_of(EXAMPLES[w.name]),
         notebook=notebook("{name}"),
@@ -65,7 +65,7 @@ rule draw:
         OUT / "logs/notebooks/{name}.log",
         notebook=OUT / "notebooks/{name}.ipynb",
     wildcard_constraints:
-        name="figure[1-7]",
+        name="|".join(sorted(EXAMPLES)),
     localrule: True
     conda:
         "../../envs/environment.yaml"
@@ -77,27 +77,28 @@ rule draw:
 
 
 rule paper:
+    """Typeset the paper or, for another subject, the comparison report."""
     input:
         [OUT / name for name in SMALL_TABLES],
-        [OUT / f"tables/{name}.json" for name in TABLES + PROBE_TABLES],
-        [OUT / f"figures/{name}.pdf" for name in [*EXAMPLES, *PLOTS]],
+        [OUT / f"tables/{name}.json" for name in [*TABLES, "removed", *PROBE_TABLES]],
+        [OUT / f"figures/{name}.pdf" for name in FIGURES + PLOTS],
         hypotheses=HYPOTHESES,
         sources=sorted((ROOT / "paper").glob("*.*")),
     output:
-        pdf=report(OUT / "paper.pdf", category="Paper"),
+        pdf=report(OUT / f"{DOCUMENT}.pdf", category="Paper"),
     log:
         OUT / "logs/paper.log",
     localrule: True
     conda:
         "../../envs/environment.yaml"
     params:
-        pages={name: len(EXAMPLES.get(name, [name])) for name in [*EXAMPLES, *PLOTS]},
+        pages={name: len(EXAMPLES.get(name, [name])) for name in FIGURES + PLOTS},
         code=script_code("paper"),
     script:
         "../scripts/paper.py"
 
 
-for figure in [*EXAMPLES, *PLOTS]:
+for figure in sorted([*EXAMPLES, *PLOTS]):
 
     rule:
         name:

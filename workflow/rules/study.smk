@@ -1,8 +1,3 @@
-import time
-
-STARTED = time.time()
-
-
 include: "common.smk"
 include: "outputs.smk"
 include: "download.smk"
@@ -22,8 +17,8 @@ rule all:
         rules.paper.output.pdf,
 
 
-onsuccess:
-    pdf = OUT / "paper.pdf"
-    if pdf.exists() and pdf.stat().st_mtime >= STARTED:
-        table = (OUT / "tables/headline.md").read_text(encoding="utf-8")
-        print(f"\n{table}\nThe paper is {pdf}")
+def closing_words(files):
+    """Put the main table before the name of the document that holds it."""
+    if str(rules.paper.output.pdf) not in files:
+        return files
+    return [(OUT / "tables/headline.md").read_text(encoding="utf-8"), *files]

@@ -6,10 +6,13 @@ $defs:
     description: An entry of `methods`, run again with some of its settings changed.
     properties:
       of:
-        default: frequencyct
-        pattern: ^[A-Za-z0-9][A-Za-z0-9_.-]{0,79}$
+        anyOf:
+        - pattern: ^[A-Za-z0-9][A-Za-z0-9_.-]{0,79}$
+          type: string
+        - type: 'null'
+        default: null
+        description: The entry that is changed. The default is the study's subject.
         title: Of
-        type: string
       label:
         pattern: ^\w[^\n\r]{0,59}$
         title: Label
@@ -120,6 +123,41 @@ $defs:
     required:
     - folder
     title: External
+    type: object
+  Figure:
+    additionalProperties: false
+    description: How the figure that compares the methods on one slice is drawn.
+    properties:
+      window:
+        anyOf:
+        - maxItems: 2
+          minItems: 2
+          prefixItems:
+          - type: number
+          - type: number
+          type: array
+        - type: 'null'
+        default: null
+        description: The lowest and the highest value that is shown. In HU, the default
+          is [-160, 240].
+        title: Window
+      error:
+        anyOf:
+        - exclusiveMinimum: 0
+          type: number
+        - type: 'null'
+        default: null
+        description: The error at either end of the error maps' scale. The default
+          is a quarter of the window.
+        title: Error
+      zoom:
+        anyOf:
+        - $ref: '#/$defs/Region'
+        - type: 'null'
+        default: null
+        description: The square that is enlarged. By default, one with much soft-tissue
+          detail is found.
+    title: Figure
     type: object
   Hypothesis:
     additionalProperties: false
@@ -1102,6 +1140,17 @@ properties:
         - type: 'null'
     title: Methods
     type: object
+  subject:
+    default: frequencyct
+    description: 'The entry of `methods` or `external` that is tested against each
+      of the others.
+
+
+      With any but `frequencyct`, the study ends in a plain comparison report, and
+      not in the paper.'
+    pattern: ^[A-Za-z0-9][A-Za-z0-9_.-]{0,79}$
+    title: Subject
+    type: string
   ablations:
     anyOf:
     - patternProperties:
@@ -1170,6 +1219,12 @@ properties:
       Where none are given, two flat squares are found in the image automatically.'
     title: Regions
     type: object
+  figure:
+    $ref: '#/$defs/Figure'
+    default:
+      window: null
+      error: null
+      zoom: null
   keep_scans:
     default: true
     description: Whether the noisy sinograms stay on disk once every method has used

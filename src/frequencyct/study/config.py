@@ -8,6 +8,7 @@ from pydantic import (
     AfterValidator,
     BeforeValidator,
     Field,
+    FiniteFloat,
     PositiveFloat,
     ValidationError,
     model_validator,
@@ -18,6 +19,8 @@ from frequencyct.methods.base import Budget
 from frequencyct.scan import InputError
 from frequencyct.study.datasets.base import NAME, Site, Strict
 from frequencyct.study.datasets.kinds import AnyDataset
+
+REPLICATED = "frequencyct"
 
 Config = TypeVar("Config", bound=Strict)
 Name = Annotated[str, Field(pattern=f"^{NAME}$")]
@@ -75,7 +78,8 @@ _Entry = Annotated[
 class Ablation(Strict):
     """An entry of `methods`, run again with some of its settings changed."""
 
-    of: Name = "frequencyct"
+    of: Name | None = None
+    """The entry that is changed. The default is the study's subject."""
     label: Label
     settings: dict[str, Any]
     sweep: str | None = None
@@ -173,6 +177,23 @@ class Regions(Strict):
     background: Region
 
 
+class Figure(Strict):
+    """How the figure that compares the methods on one slice is drawn."""
+
+    window: tuple[FiniteFloat, FiniteFloat] | None = None
+    """The lowest and the highest value that is shown. In HU, the default is [-160, 240]."""
+    error: PositiveFloat | None = None
+    """The error at either end of the error maps' scale. The default is a quarter of the window."""
+    zoom: Region | None = None
+    """The square that is enlarged. By default, one with much soft-tissue detail is found."""
+
+    @model_validator(mode="after")
+    def _rising(self) -> Self:
+        if self.window and self.window[0] >= self.window[1]:
+            raise ValueError("the window is [lowest, highest], and not a level and a width")
+        return self
+
+
 class Resources(Strict):
     threads: int = Field(default=1, ge=1)
     """The number of threads per fitting job.
@@ -210,6 +231,11 @@ class Study(Site):
     datasets: dict[Name, AnyDataset] = Field(min_length=1)
     """The data sets, by name. The first is the main one, for tuning, ablations and verdicts."""
     methods: dict[Name, _Entry]
+    subject: Name = REPLICATED
+    """The entry of `methods` or `external` that is tested against each of the others.
+
+    With any but `frequencyct`, the study ends in a plain comparison report, and not in the paper.
+    """
     ablations: Annotated[
         dict[Name, Ablation],
         BeforeValidator(_inline, json_schema_input_type=dict[Name, Ablation] | str),
@@ -227,6 +253,7 @@ class Study(Site):
 
     Where none are given, two flat squares are found in the image automatically.
     """
+    figure: Figure = Figure()
     keep_scans: bool = True
     """Whether the noisy sinograms stay on disk once every method has used them."""
     resources: Resources = Resources()
@@ -239,15 +266,22 @@ class Study(Site):
             raise ValueError("doses must all differ, and main_dose must be one of them")
         if self.study in ("reference", "redrawn"):
             raise ValueError(f"study: the name {self.study!r} is kept for the committed results")
-        if missing := [name for name in ("fbp", "frequencyct") if name not in self.methods]:
-            raise ValueError(f"methods: every study needs {' and '.join(missing)}")
+        if "fbp" not in self.methods:
+            raise ValueError("methods: every study needs fbp")
+        if self.subject not in (*self.methods, *self.external):
+            raise ValueError(
+                f"methods: the study needs {self.subject}, which is its subject; add it, or name "
+                "another entry as `subject`"
+            )
+        if self.subject == "fbp":
+            raise ValueError("subject: fbp is what every gain is measured from; choose another")
         for name, ablation in self.ablations.items():
-            if ablation.of not in self.methods:
-                raise ValueError(f"ablations.{name}.of: {ablation.of!r} is not under methods")
+            if (changed := ablation.of or self.subject) not in self.methods:
+                raise ValueError(f"ablations.{name}.of: {changed!r} is not under methods")
         for name, entry in self.methods.items():
             if unknown := set(entry.datasets or ()) - set(self.datasets):
                 raise ValueError(f"methods.{name}.datasets: there is no {min(unknown)!r}")
-            if entry.datasets is not None and name in ("fbp", "frequencyct"):
+            if entry.datasets is not None and name in ("fbp", self.subject):
                 raise ValueError(f"methods.{name}.datasets: {name} runs on every data set")
         for key, probe in ("tasks", self.tasks), ("robustness", self.robustness):
             if unknown := set(probe.methods) - set(self.methods):
@@ -258,6 +292,11 @@ class Study(Site):
             if key.partition("/")[0] not in self.datasets:
                 raise ValueError(f"regions: {key!r} does not start with one of the datasets")
         return self
+
+    @property
+    def replicates(self) -> bool:
+        """Whether the study is about FrequencyCT, and so makes its figures and tests its claims."""
+        return self.subject == REPLICATED
 
     @property
     def folder(self) -> Path:

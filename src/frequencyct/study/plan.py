@@ -64,6 +64,8 @@ class Plan:
         if not tested:
             raise InputError("no data set of the study has a test patient")
         self.main = tested[0]
+        if reason := self.skipped.get(study.subject):
+            raise InputError(f"subject: {study.subject} cannot run: {reason}")
         self.acquisitions = {
             f"dose{dose:g}-draw{draw}": Acquisition(dose, draw)
             for dose in study.doses
@@ -251,6 +253,14 @@ class Plan:
         if external := self.study.external.get(variant):
             return external.folder.expanduser() / dataset / case / f"{acquisition}.h5"
         return self.folder / "images" / dataset / case / acquisition / f"{variant}.h5"
+
+    def plain_images(self, comparison: Comparison) -> list[Path]:
+        """Return each case's FBP, if the comparison is of a row of the main tables."""
+        dataset, acquisition, name = comparison
+        if name in self.variants and self.variants[name].kind != "method":
+            return []
+        cases = self.comparisons[comparison]
+        return [self.image(dataset, case, acquisition, "fbp") for case in cases]
 
     def scores(self, comparison: Comparison) -> Path:
         dataset, acquisition, variant = comparison

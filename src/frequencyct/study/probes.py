@@ -14,7 +14,6 @@ _LAYOUTS = ("lesions0", "lesions1")
 _CALCIFICATIONS = "calcifications"
 _AS_IMAGE = "-image"
 """The ending of a condition whose scan is that of the same name, without its raw data."""
-_OURS = ("frequencyct", "dual-domain")
 _USUAL_CASES = 3
 
 
@@ -26,6 +25,8 @@ class Probes:
     def __init__(self, plan: Plan) -> None:
         self.plan, self.tasks, self.robustness = plan, plan.study.tasks, plan.study.robustness
         self.plain = plan.main_acquisition(plan.main)
+        closely = plan.study.subject, *["dual-domain"] * plan.study.replicates
+        self._usual = [name for name in closely if name in plan.study.methods]
         for key, probe in ("tasks", self.tasks), ("robustness", self.robustness):
             if probe.methods or probe.cases:
                 self._check(key, probe)
@@ -43,8 +44,7 @@ class Probes:
 
     def methods(self, probe: Probe) -> list[str]:
         """Return the methods to evaluate. FBP comes first, as the others are compared with it."""
-        usual = [name for name in _OURS if name in self.plan.study.methods]
-        names = dict.fromkeys(["fbp", *(probe.methods or usual)])
+        names = dict.fromkeys(["fbp", *(probe.methods or self._usual)])
         return [name for name in names if name not in self.plan.skipped]
 
     def cases(self, probe: Probe) -> list[str]:
@@ -89,7 +89,7 @@ class Probes:
         `lesions` has an entry per case: its `reference`, the method's `images` and the
         `fbp_images`, both indexed by lesion layout and then by noise draw, and its image of the
         `calcifications`. `lesions_in_images` is the same for scans without their raw data, and is
-        empty except for FrequencyCT and dual-domain. `cylinder` holds the
+        empty except for the subject, and dual-domain in a replication. `cylinder` holds the
         water phantom's `reference` and its `images`, one per noise draw. `patients` holds the
         `reference` and the ordinary `image` of every test case that the method runs on.
         """
@@ -113,7 +113,7 @@ class Probes:
         ran = self.plan.comparisons[Comparison(self.plan.main, self.plain, name)]
         return {
             "lesions": lesions(""),
-            "lesions_in_images": lesions(_AS_IMAGE) if name in _OURS else [],
+            "lesions_in_images": lesions(_AS_IMAGE) if name in self._usual else [],
             "cylinder": {
                 "reference": self._reference(CYLINDER),
                 "images": [self._image(CYLINDER, r, name) for r in repeats],

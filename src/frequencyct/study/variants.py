@@ -74,7 +74,7 @@ def _derived(main: Variant, study: Study) -> Iterator[Variant]:
         return replace(main, **{"name": f"{main.name}.{suffix}", "kind": kind, **changes})
 
     for name, ablation in study.ablations.items():
-        if ablation.of == main.name:
+        if (ablation.of or study.subject) == main.name:
             changes = dict(label=ablation.label, sweep=ablation.sweep, all_doses=False)
             yield variant(
                 name, "ablation", overrides={**main.overrides, **ablation.settings}, **changes

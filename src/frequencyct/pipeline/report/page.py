@@ -54,12 +54,13 @@ def write_report(
     )
     page = environment.get_template("page.html").render(
         version=frequencyct.__version__,
-        method=runner.method.label,
+        method=runner.method.name,
         settings=without_paths(runner.settings)
         | {"seed": runner.seed, "strength": runner.strength},
         count=len(indices),
         shape=source.shape,
         evidence=evidence,
+        cautions=source.cautions,
         limit=STRUCTURE_LIMIT,
         window=[*map(amount, window)],
         from_header=bool(stated),

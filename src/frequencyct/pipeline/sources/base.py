@@ -33,6 +33,8 @@ class Source(ABC):
     """All the files and folders that it reads."""
     volume: Volume | None = None
     """The images, where the input is a file or a folder of images."""
+    cautions: Sequence[str] = ()
+    """What a user should know before trusting the images. It names no file."""
 
     @abstractmethod
     def __len__(self) -> int: ...

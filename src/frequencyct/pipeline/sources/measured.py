@@ -69,7 +69,8 @@ class Measured(Source):
         self.geometry, self.mu_water = self._survey.geometry, self._setup.mu_water_per_mm
         self.views = self._survey.views
         """The frames that are used, in the order of the geometry's angles."""
-        for caution in self._survey.cautions:
+        self.cautions = self._survey.cautions
+        for caution in self.cautions:
             log.warning("%s", caution)
 
     @property

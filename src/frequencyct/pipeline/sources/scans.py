@@ -18,7 +18,8 @@ log = logging.getLogger(__name__)
 def _describe(source: Source, scan: Scan, name: object) -> None:
     try:
         if missing := check_coverage(scan.geometry):
-            log.warning("%s", gap_caution(missing))
+            source.cautions = [gap_caution(missing)]
+            log.warning("%s", *source.cautions)
     except ValueError as error:
         raise InputError(f"{name}: {error}") from None
     source.geometry, source.origin, source.mu_water = scan.geometry, scan.origin, scan.mu_water

@@ -61,4 +61,4 @@ def write_summary(results: Path, inputs: Mapping[str, Input]) -> str:
         for row in rows
         if row.get("flagged_slices")
     ]
-    return "\n".join([*others, f"{done}. The table is {results / 'summary.csv'}"])
+    return "\n".join([*others, f"{done}."])

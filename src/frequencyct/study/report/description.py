@@ -73,6 +73,7 @@ def describe(plan: Plan) -> dict[str, Any]:
             mode="json",
             include={"study", "seed", "budget", "doses", "main_dose", "draws", "protocol"},
         ),
+        "subject": study.subject,
         "simulator": simulator(),
         "tasks": study.tasks.model_dump(),
         "robustness": study.robustness.model_dump(),

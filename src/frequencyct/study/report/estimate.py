@@ -8,7 +8,7 @@ import pandas as pd
 
 from frequencyct.study.plan import Plan
 from frequencyct.study.report.results import Results
-from frequencyct.study.report.tables import Table
+from frequencyct.study.report.table import Table
 
 
 def _work(settings: Mapping[str, Any], whole: int) -> float:

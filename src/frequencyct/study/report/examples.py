@@ -38,12 +38,13 @@ def _example(plan: Plan, dataset: str, case: str, rows: list[str]) -> dict[str, 
         "images": {row: str(plan.image(dataset, case, acquisition, row)) for row in ran},
         "labels": {row: labels.get(row) or plan.variants[row].label for row in ran},
         "regions": plan.regions(dataset, case),
+        "figure": study.figure.model_dump(mode="json") if rows else {},
     }
 
 
 def examples(plan: Plan, figure: str) -> list[dict[str, Any]]:
     """Return the arguments of `plots.example.Example` for each page of a figure."""
-    if figure in ("figure6", "figure7"):
+    if figure in ("figure6", "figure7", "comparison"):
         rows = [*plan.study.methods, *plan.study.external]
         return [_example(plan, d, case, rows) for d in plan.cases for case in _shown(plan, d)]
     rows = ["fbp", "frequencyct"] if figure == "figure4" else []

@@ -5,8 +5,9 @@ from typing import Any
 import pandas as pd
 
 from frequencyct.evaluation.statistics import paired, summarise
+from frequencyct.study.report.cells import conditions, difference_cells
 from frequencyct.study.report.results import Results
-from frequencyct.study.report.tables import Table, conditions, difference_cells, text_table
+from frequencyct.study.report.table import Table, text_table
 
 _STRONGEST = 3
 

@@ -14,6 +14,7 @@ from frequencyct.study.report.claims import (
     claims,
 )
 from frequencyct.study.report.extension import extension_facts
+from frequencyct.study.report.paired_tables import leads
 from frequencyct.study.report.results import Results
 
 
@@ -33,6 +34,24 @@ def _leads(results: Results, metrics: pd.DataFrame, kind: str) -> dict[str, dict
             "lead": round(leads[name], 2),
         }
         for name in reversed(known)
+    }
+
+
+def subject_facts(results: Results) -> dict[str, Any]:
+    """Sort the subject's rivals by whether the adjusted test finds it ahead of them, or behind."""
+    groups: dict[str, list[dict[str, str]]] = {"ahead": [], "behind": [], "unclear": []}
+    metrics = results.at_main_dose()
+    own = metrics[metrics["variant"] == results.subject].groupby("patient")["psnr"].mean()
+    for name, lead in leads(results).items():
+        if lead.patients:
+            side = "unclear" if not lead.p < ALPHA else "ahead" if lead.mean > 0 else "behind"
+            groups[side].append({"label": results.label(name), "lead": f"{lead.mean:+.2f}"})
+    return {
+        "patients": metrics["patient"].nunique(),
+        "psnr": f"{own.mean():.2f}" if own.notna().any() else None,
+        "window": next(iter(metrics["window"].dropna()), None),
+        "alpha": ALPHA,
+        **groups,
     }
 
 

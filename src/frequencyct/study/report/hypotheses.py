@@ -5,9 +5,10 @@ from collections.abc import Iterator
 import pandas as pd
 
 from frequencyct.evaluation.statistics import holm, paired, summarise
+from frequencyct.study.report.cells import conditions, difference_cells, p_cell
 from frequencyct.study.report.claims import ALPHA, MARGIN_DB, decide
 from frequencyct.study.report.results import Results, read_scores
-from frequencyct.study.report.tables import Table, conditions, difference_cells, p_cell, text_table
+from frequencyct.study.report.table import Table, text_table
 
 
 def _differences(results: Results) -> Iterator[tuple[str, str, str, pd.Series]]:

@@ -1,4 +1,4 @@
-"""Typesetting the paper."""
+"""Typesetting the paper, or the plain report of a study about another method."""
 
 import json
 import shutil
@@ -9,27 +9,29 @@ from pathlib import Path
 import typst
 
 from frequencyct.io.atomic import atomic
-from frequencyct.study.report.facts import facts
+from frequencyct.study.config import REPLICATED
+from frequencyct.study.report.facts import facts, subject_facts
 from frequencyct.study.report.results import Results
 
 
 def typeset(
     sources: Sequence[Path], pages: Mapping[str, int], hypotheses: Sequence[Path], pdf: Path
 ) -> None:
-    """Compile the paper to `pdf`. Typst can read only files under the PDF's folder.
+    """Compile the source that has the PDF's name. Typst reads only files under the PDF's folder.
 
     `pages` maps each of the study's figures to its number of pages. `hypotheses` holds the path of
     the table of the related systems' claims, or is empty if there is none.
     """
-    folder = pdf.parent
-    values = {"facts": json.dumps(facts(Results(folder))), "pages": json.dumps(pages)}
+    folder, results = pdf.parent, Results(pdf.parent)
+    known = facts(results) if results.subject == REPLICATED else subject_facts(results)
+    values = {"facts": json.dumps(known), "pages": json.dumps(pages)}
     if hypotheses:
         values["hypotheses"] = hypotheses[0].read_text(encoding="utf-8")
     with tempfile.TemporaryDirectory(prefix=".paper-", dir=folder) as copy, atomic(pdf) as scratch:
         for source in sources:
             shutil.copy(source, copy)
         typst.compile(
-            Path(copy, "paper.typ"),
+            Path(copy, f"{pdf.stem}.typ"),
             output=scratch,
             root=folder,
             ignore_system_fonts=True,

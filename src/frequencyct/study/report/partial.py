@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from frequencyct.study.plan import Plan
-from frequencyct.study.report.tables import Table, number
+from frequencyct.study.report.table import Table, number
 from frequencyct.study.stages.measure import score_case
 
 

@@ -7,6 +7,8 @@ from typing import Any
 
 import pandas as pd
 
+from frequencyct.study.config import REPLICATED
+
 _TEXT = (
     "dataset",
     "patient",
@@ -56,6 +58,11 @@ class Results:
     @cached_property
     def robustness(self) -> pd.DataFrame:
         return read_scores(self.folder / "robustness.csv")
+
+    @property
+    def subject(self) -> str:
+        """The method that the study is about. Older studies were all about FrequencyCT."""
+        return self.study.get("subject", REPLICATED)
 
     def variants(self, kind: str = "method") -> dict[str, dict[str, Any]]:
         return {name: v for name, v in self.study["variants"].items() if v["kind"] == kind}

@@ -5,21 +5,8 @@ import re
 from pathlib import Path
 
 from frequencyct.io.atomic import atomic
-from frequencyct.study.report.tables import Table
-
-_LATEX = {
-    **{character: f"\\{character}" for character in "&%$#_{}"},
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    "[": "{[}",
-    "†": r"\dag{}",
-    "×": r"$\times$",
-    "′": "$'$",
-}
+from frequencyct.study.report.latex import as_latex
+from frequencyct.study.report.table import Table
 
 
 def _markdown(text: str) -> str:
@@ -27,30 +14,24 @@ def _markdown(text: str) -> str:
 
 
 def as_markdown(table: Table) -> str:
-    cells = table.cells.map(_markdown).rename(columns=_markdown)
+    cells = table.with_spread().map(_markdown).rename(columns=_markdown)
     return (
         f"{cells.to_markdown(index=False, disable_numparse=True)}\n\n{_markdown(table.caption)}\n"
     )
 
 
-def as_latex(table: Table) -> str:
-    """Return a table as LaTeX, which needs the booktabs package."""
-
-    def escape(text: str) -> str:
-        return text.translate(str.maketrans(_LATEX))
-
-    cells = table.cells.map(escape).rename(columns=escape)
-    return cells.style.hide().to_latex(caption=escape(table.caption), hrules=True)
-
-
 def save_table(table: Table, stem: str) -> None:
-    cells = table.cells
-    parts = {"caption": table.caption, "header": list(cells), "rows": cells.to_numpy().tolist()}
+    """Write all four formats. In the CSV, each spread has a column of its own, at the end."""
+    shown, plain = table.with_spread(), table.cells
+    if table.spread is not None:
+        plain = plain.join(table.spread.add_suffix(" SD"))
+    parts = {"caption": table.caption, "header": list(shown), "rows": shown.to_numpy().tolist()}
+    best = [[int(row), column] for (row, column), places in table.best().items() if 0 in places]
     texts = {
-        "csv": cells.to_csv(index=False, lineterminator="\n"),
+        "csv": plain.to_csv(index=False, lineterminator="\n"),
         "md": as_markdown(table),
-        "tex": as_latex(table),
-        "json": json.dumps(parts),
+        "tex": as_latex(table, Path(stem).name),
+        "json": json.dumps(parts | {"best": best}),
     }
     for suffix, text in texts.items():
         with atomic(Path(f"{stem}.{suffix}")) as scratch:

@@ -1,17 +1,26 @@
-"""The tables of a study, as text, each with the caption that says how to read it."""
+"""The tables of each method's own scores, with the captions that say how to read them."""
 
 import math
 from pathlib import Path
-from typing import Any, NamedTuple
 
 import pandas as pd
 
+from frequencyct.evaluation.change import STRUCTURE_LIMIT
 from frequencyct.evaluation.metrics import SOFT_WINDOW, window_name
-from frequencyct.evaluation.statistics import Difference, holm, paired, summarise
-from frequencyct.study.report.claims import ALPHA, MARGIN_DB, claims, headroom
+from frequencyct.study.report.cells import (
+    NOISE,
+    absence,
+    conditions,
+    footnotes,
+    method_cells,
+    patient_deviation,
+    patient_mean,
+    rows_of,
+    with_deviations,
+)
 from frequencyct.study.report.results import Results
+from frequencyct.study.report.table import Table, higher, nearer_zero, number, text_table
 
-NOISE = {"simulated": "simulated here", "supplied": "supplied", "measured": "measured"}
 _FITTED = {
     "slice": "each slice",
     "scan": "the test scans",
@@ -20,74 +29,8 @@ _FITTED = {
 }
 
 
-class Table(NamedTuple):
-    caption: str
-    cells: pd.DataFrame
-
-
-def text_table(caption: str, rows: list[dict[str, Any]], *columns: str) -> Table:
-    cells = pd.DataFrame(rows, columns=list(columns) if not rows else None, dtype=object)
-    return Table(caption, cells.fillna("").astype(str))
-
-
-def number(value: float, form: str = ".2f") -> str:
-    return "" if math.isnan(value) else format(value, form)
-
-
-def _mean(rows: pd.DataFrame, value: str) -> float:
-    return rows.groupby("patient")[value].mean().mean()
-
-
-def _of(rows: pd.DataFrame, variant: str) -> pd.DataFrame:
-    return rows[rows["variant"] == variant]
-
-
-def difference_cells(difference: Difference, name: str) -> dict[str, str]:
-    """Return the cells for a mean difference and, with more than one patient, its interval."""
-    cells = {name: number(difference.mean, "+.2f")}
-    if difference.patients > 1:
-        cells["95% interval"] = f"[{difference.low:+.2f}, {difference.high:+.2f}]"
-    return cells
-
-
-def p_cell(value: float) -> dict[str, str]:
-    if math.isnan(value):
-        return {}
-    return {"p (Holm)": "<0.001" if value < 0.001 else f"{value:.3f}"}
-
-
-def conditions(results: Results) -> str:
-    """Describe the data, noise, dose, window and budget of the main comparison, for a caption."""
-    study, rows = results.study, results.at_main_dose()
-    patients, windows = rows["patient"].nunique(), rows["window"].dropna().unique()
-    noise = study["datasets"][study["main"]]["noise"]
-    dose = f" at {100 * study['main_dose']:g}% dose" if noise == "simulated" else ""
-    window = f"PSNR in dB, on {windows[0]}" if len(windows) else "no reference"
-    return (
-        f"Data set {study['main']}, {patients} test patient{'s' * (patients != 1)}; noise "
-        f"{NOISE[noise]}{dose}; {window}; {study['budget']} budget."
-    )
-
-
-def _identity(variant: dict[str, Any]) -> dict[str, str]:
-    """Return a variant's Method and Budget cells. A dagger marks a method given the noise model."""
-    mark = " †" if variant.get("uses_noise_model") else ""
-    return {"Method": variant["label"] + mark, "Budget": variant["budget"]}
-
-
-def _absence(variant: dict[str, Any]) -> str:
-    return "skipped" if variant["skipped"] else "not run"
-
-
-def _notes(results: Results) -> str:
-    skipped = [v for v in results.variants().values() if v["skipped"]]
-    return " † Given the noise model." + "".join(
-        f" {v['label']} skipped: {v['skipped']}." for v in skipped
-    )
-
-
 def headline(results: Results) -> Table:
-    metrics, table = results.at_main_dose(), []
+    metrics, table, spread = results.at_main_dose(), [], []
     columns = {
         "PSNR": "psnr",
         "SSIM": "ssim",
@@ -104,120 +47,82 @@ def headline(results: Results) -> Table:
         if metrics[v].notna().any() and (v in ("snr", "cnr")) != scored
     }
     for name, variant in results.variants().items():
-        rows = _of(metrics, name)
-        cells = {
-            k: number(_mean(rows, v), ".3f" if v == "ssim" else ".2f") for k, v in shown.items()
-        }
+        rows = rows_of(metrics, name)
+        forms = {k: ".3f" if v == "ssim" else ".2f" for k, v in shown.items()}
+        cells = {k: number(patient_mean(rows, v), forms[k]) for k, v in shown.items()}
+        spread.append({k: patient_deviation(rows, v, forms[k]) for k, v in shown.items()})
         if rows.empty:
-            cells[next(iter(shown))] = _absence(variant)
+            cells[next(iter(shown))] = absence(variant)
         identity = {"Domain": variant.get("domain"), "Patients": rows["patient"].nunique()}
-        table.append(_identity(variant) | identity | cells)
+        table.append(method_cells(variant) | identity | cells)
     soft = f" Soft PSNR is on {window_name(SOFT_WINDOW)}; RMSE and bias are in HU, in the body."
-    return text_table(conditions(results) + soft * ("RMSE" in shown) + _notes(results), table)
+    means = text_table(conditions(results) + soft * ("RMSE" in shown) + footnotes(results), table)
+    merits = {k: nearer_zero if k in ("RMSE", "Bias") else higher for k in shown}
+    return with_deviations(means._replace(merits=merits), spread)
 
 
 def _score(rows: pd.DataFrame) -> str:
     if rows["psnr"].isna().all():
-        return f"SNR {_mean(rows, 'snr'):.1f} / CNR {_mean(rows, 'cnr'):.1f}"
-    return f"{_mean(rows, 'psnr'):.2f} / {_mean(rows, 'ssim'):.3f}"
+        return f"SNR {patient_mean(rows, 'snr'):.1f} / CNR {patient_mean(rows, 'cnr'):.1f}"
+    return f"{patient_mean(rows, 'psnr'):.2f} / {patient_mean(rows, 'ssim'):.3f}"
 
 
 def quality(results: Results) -> Table:
+    spread: list[dict[str, str]] = []
     table = []
     doses = sorted(results.metrics["dose"].dropna().unique(), reverse=True)
     for dataset, metrics in results.metrics.groupby("dataset", sort=False):
         window = next(iter(metrics["window"].dropna()), "no reference")
         where = {"Data set": dataset, "Noise": NOISE[metrics["noise"].iloc[0]], "Window": window}
         for name, variant in results.variants().items():
-            rows = _of(metrics, name)
+            rows = rows_of(metrics, name)
             if rows.empty and not variant["skipped"]:
                 continue
             cells = {f"{100 * dose:g}% dose": "" for dose in doses}
+            spread.append(deviations := {})
             for dose, group in rows.groupby("dose", dropna=False):
-                cells["Unknown dose" if math.isnan(dose) else f"{100 * dose:g}% dose"] = _score(
-                    group
-                )
-            patients = rows["patient"].nunique() or _absence(variant)
-            table.append(where | _identity(variant) | {"Patients": patients} | cells)
+                column = "Unknown dose" if math.isnan(dose) else f"{100 * dose:g}% dose"
+                cells[column], deviations[column] = _score(group), patient_deviation(group, "psnr")
+            patients = rows["patient"].nunique() or absence(variant)
+            table.append(where | method_cells(variant) | {"Patients": patients} | cells)
     missing = [
         f" {k} is missing: {v['missing']}"
         for k, v in results.study["datasets"].items()
         if v["missing"]
     ]
     caption = "PSNR (dB) / SSIM by data set and dose, as means over test patients."
-    return text_table(caption + _notes(results) + "".join(missing), table)
+    means = text_table(caption + footnotes(results) + "".join(missing), table)
+    merits = {column: higher for column in means.cells if column.endswith(" dose")}
+    return with_deviations(means._replace(merits=merits, grouped=3), spread)
 
 
-def comparisons(results: Results) -> Table:
-    metrics = results.at_main_dose()
-    rivals = {
-        k: v for k, v in results.variants().items() if k != "frequencyct" and not v["skipped"]
+def removed(results: Results) -> Table:
+    metrics, table, spread = results.at_main_dose(), [], []
+    metrics = metrics.assign(structure=100 * metrics["structure"])
+    in_hu = metrics["window"].str.endswith("HU").any()
+    columns = {
+        "Noise" + " (HU)" * in_hu: ("noise_sd", ".1f" if in_hu else ".3g"),
+        "Structure (%)": ("structure", ".1f"),
     }
-    leads = [summarise(paired(metrics, "frequencyct", name)) for name in rivals]
-    table = []
-    for (name, variant), lead, p in zip(
-        rivals.items(), leads, holm([d.p for d in leads]), strict=True
-    ):
-        row = (
-            _identity(variant)
-            | {"Patients": lead.patients}
-            | difference_cells(lead, "FrequencyCT's lead")
-            | p_cell(p)
-        )
-        gains = {"Over FBP": "fbp", "Over untrained": f"{name}.x0"}
-        row |= {k: number(paired(metrics, name, v).mean(), "+.2f") for k, v in gains.items()}
-        if variant["learned"] and variant["budget"] == "quick":
-            row["Longer training adds"] = number(headroom(results, name), "+.2f")
-        table.append(row)
-    caption = "Paired differences in PSNR, on the slices that both methods have. "
-    return text_table(caption + conditions(results) + _notes(results), table)
-
-
-def verdicts(results: Results) -> Table:
-    table = []
-    for claim in claims(results):
-        cells = (
-            {}
-            if claim.difference is None
-            else difference_cells(claim.difference, "Lead") | p_cell(claim.difference.p)
-        )
-        table.append({"Claim": claim.claim, **cells, "Verdict": claim.verdict, "Why": claim.reason})
+    for name, variant in results.variants().items():
+        if len(rows := rows_of(metrics, name)):
+            cells = {k: number(patient_mean(rows, v), form) for k, (v, form) in columns.items()}
+            table.append(method_cells(variant) | cells)
+            spread.append({k: patient_deviation(rows, *how) for k, how in columns.items()})
     caption = (
-        f"The claims under our interpretation. A lead must differ from a margin of {MARGIN_DB} dB "
-        f"at the {ALPHA:.0%} level to be decided. "
+        "Two measures that need no reference. Noise is the standard deviation in the flattest "
+        "patches. Structure is the share of what a method removed from the FBP that is more than "
+        f"noise; over {STRUCTURE_LIMIT:.0%} points to lost edges. "
     )
-    return text_table(caption + conditions(results), table)
-
-
-def ablations(results: Results, extension: bool = False) -> Table:
-    """Tabulate the ablations of the replication.
-
-    If `extension` is true, tabulate those of our extension instead, with its untrained control.
-    """
-    metrics, table = results.at_main_dose(), []
-    untrained = {k: v | {"label": "No training"} for k, v in results.variants("zero-step").items()}
-    for name, variant in (results.variants("ablation") | (untrained if extension else {})).items():
-        if (variant["role"] == "extension") != extension:
-            continue
-        change = summarise(paired(metrics, name, variant["row"]))
-        row = {
-            "Method": results.label(variant["row"]),
-            "Change": variant["label"],
-            "Budget": variant["budget"],
-        }
-        table.append(
-            row
-            | {"PSNR": number(_mean(_of(metrics, name), "psnr"))}
-            | difference_cells(change, "Difference")
-        )
-    caption = f"One change at a time{' to our extension' * extension}, and its effect on PSNR. "
-    return text_table(caption + conditions(results), table, "Method", "Change")
+    return with_deviations(
+        text_table(caption + conditions(results) + footnotes(results), table), spread
+    )
 
 
 def cost(results: Results) -> Table:
     costs, table = results.costs[results.costs["dataset"] == results.study["main"]], []
     for name, variant in results.variants().items():
-        rows = _of(costs, name).dropna(subset="seconds")
+        rows = rows_of(costs, name).dropna(subset="seconds")
         if len(rows):
             cells = {
                 "Device": ", ".join(rows["device"].unique()),
@@ -226,7 +131,7 @@ def cost(results: Results) -> Table:
                 "Peak memory (MB)": f"{rows['peak_mb'].max():.0f}",
                 "Parameters": f"{rows['parameters'].max():.0f}",
             }
-            table.append(_identity(variant) | cells)
+            table.append(method_cells(variant) | cells)
     caption = (
         "Median wall time inside the workflow's jobs, which share the machine; a shared fit is "
         "made once for a scan or a data set. Memory is the job's peak on the host, which the "
@@ -238,22 +143,24 @@ def cost(results: Results) -> Table:
 def methods(results: Results) -> Table:
     table = []
     for variant in results.variants().values():
-        row = {"Method": _identity(variant)["Method"], "Idea": variant["summary"]}
+        row = {"Method": method_cells(variant)["Method"], "Idea": variant["summary"]}
         if variant["role"] != "external":
             row["Fitted to"] = _FITTED[variant["regime"]] if variant["learned"] else ""
             without = "many" if variant["role"] == "extension" else "untuned"
             row["Trials"] = variant["trials"] or without
         table.append(row | {"Source": variant["citation"]})
-    return text_table("The methods, and the tuning trials of each." + _notes(results), table)
+    return text_table("The methods, and the tuning trials of each." + footnotes(results), table)
 
 
 def published(results: Results, values: Path) -> Table:
     theirs = pd.read_csv(values, dtype=str, comment="#").set_index("method")
     metrics, table = results.at_main_dose(), []
     for name, row in theirs.iterrows():
-        ours = _of(metrics, str(name)).dropna(subset="psnr")
+        ours = rows_of(metrics, str(name)).dropna(subset="psnr")
         score = (
-            f"{_mean(ours, 'psnr'):.2f}/{100 * _mean(ours, 'ssim'):.2f}" if len(ours) else "not run"
+            f"{patient_mean(ours, 'psnr'):.2f}/{100 * patient_mean(ours, 'ssim'):.2f}"
+            if len(ours)
+            else "not run"
         )
         table.append({**row, "Ours (other data, another protocol)": score})
     caption = (

@@ -10,7 +10,7 @@ from frequencyct.evaluation.transfer import half_point
 from frequencyct.physics.noise.imperfections import BLUR_CHANNELS, BOWTIE_EDGE
 from frequencyct.physics.phantoms import INSERT_CONTRASTS_HU, INSERT_RADIUS_MM
 from frequencyct.study.report.results import Results
-from frequencyct.study.report.tables import Table, number, text_table
+from frequencyct.study.report.table import Table, higher, number, text_table
 
 TOLD = {"half": "Photons × 0.5", "double": "Photons × 2", "estimated": "Photons estimated"}
 """The conditions that change only the noise model that a method is given, not the sinogram."""
@@ -102,4 +102,4 @@ def robustness(results: Results) -> Table:
         f"at the same total. The blur is a Gaussian of {BLUR_CHANNELS} channels. No method is told "
         "of these three, but each gets the noise that is measured in the scan. "
     )
-    return text_table(caption + _setting(results), table)
+    return text_table(caption + _setting(results), table)._replace(merits={"PSNR": higher})

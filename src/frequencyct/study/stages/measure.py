@@ -8,6 +8,7 @@ from typing import Any
 
 import h5py
 
+from frequencyct.evaluation.change import Pair
 from frequencyct.evaluation.metrics import fidelity
 from frequencyct.evaluation.regions import snr_and_cnr
 from frequencyct.io.atomic import atomic
@@ -26,7 +27,10 @@ LABELS = (
     "budget",
     "noise",
 )
-METRICS = ("psnr", "ssim", "window", "psnr_soft", "ssim_soft", "rmse_hu", "bias_hu", "snr", "cnr")
+METRICS = (
+    *("psnr", "ssim", "window", "psnr_soft", "ssim_soft", "rmse_hu", "bias_hu", "snr", "cnr"),
+    *("noise_sd", "structure"),
+)
 COSTS = ("seconds", "training_s", "peak_mb", "parameters", "device", "seed", "code_version")
 
 
@@ -42,17 +46,30 @@ def _costs(path: Path) -> Iterator[dict[str, Any]]:
 
 
 def score_case(
-    image: Path, reference: Path, labels: Mapping[str, Any], regions: dict[str, Any] | None
+    image: Path,
+    reference: Path,
+    labels: Mapping[str, Any],
+    regions: dict[str, Any] | None,
+    plain: Path | None = None,
 ) -> Iterator[dict[str, Any]]:
-    """Yield one row of labels, metrics and costs per scored slice of a case."""
+    """Yield one row of labels, metrics and costs per scored slice of a case.
+
+    With `plain`, the FBP of the same scan, the rows also have the measures of a user's own run.
+    """
     known = read_reference(reference)
     images, costs = read_images(image, known), list(_costs(image))
+    before = read_images(plain, known) if plain else None
     for index, result in enumerate(images):
         row = {**labels, "slice": known.numbers[index], **(costs[index] if costs else {})}
         if known.image is not None:
             row |= fidelity(known.crop(result), known.crop(known.image[index]), known.in_hu)
         attenuation = result + 1000 * known.in_hu
         row["snr"], row["cnr"] = snr_and_cnr(attenuation, *known.squares(index, regions))
+        if before is not None:
+            change = Pair(
+                *map(known.crop, (before[index] + 1000 * known.in_hu, attenuation))
+            ).change()
+            row["noise_sd"], row["structure"] = change.noise_after, change.structure
         yield row
 
 

@@ -15,7 +15,7 @@ from frequencyct.evaluation.regions import Square
 from frequencyct.io.scanfile import read_scan
 from frequencyct.physics.geometry import Array
 from frequencyct.scan import Scan
-from frequencyct.study.report.tables import NOISE
+from frequencyct.study.report.cells import NOISE
 from frequencyct.study.stages.case_files import Reference, read_images, read_reference
 
 
@@ -32,6 +32,8 @@ class Example:
     images: dict[str, str]
     labels: dict[str, str]
     regions: dict[str, Any] | None
+    figure: dict[str, Any]
+    """The config's key of that name."""
 
     @cached_property
     def known(self) -> Reference:
@@ -56,7 +58,7 @@ class Example:
     def clean_name(self) -> str:
         return "Noise-free" if self.noise == "simulated" else "Smoothed"
 
-    @property
+    @cached_property
     def reference(self) -> Array | None:
         return None if self.known.image is None else self.known.image[0]
 
@@ -69,13 +71,16 @@ class Example:
 
     @cached_property
     def window(self) -> tuple[float, float]:
-        return (
-            SOFT_WINDOW if self.known.in_hu else (0.0, float(np.quantile(self.image("fbp"), 0.999)))
-        )
+        if chosen := self.figure.get("window"):
+            return chosen[0], chosen[1]
+        if self.known.in_hu:
+            return SOFT_WINDOW
+        return 0.0, float(np.quantile(self.image("fbp"), 0.999))
 
     @property
     def window_name(self) -> str:
-        return window_name(self.window) if self.known.in_hu else f"[0, {self.window[1]:.2g}] /mm"
+        low, high = self.window
+        return window_name(self.window) if self.known.in_hu else f"[{low:.2g}, {high:.2g}] /mm"
 
     @property
     def title(self) -> str:

@@ -1,0 +1,18 @@
+# %% [markdown]
+# # Paired comparisons in SSIM
+#
+# Patient-level t-intervals, with Holm's correction of the tests.
+
+# %%
+from frequencyct.study.report.paired_tables import similarity
+from frequencyct.study.report.results import Results
+from frequencyct.study.report.table_files import save_table
+
+# %% tags=["parameters"]
+stem = ""
+folder = ""
+
+# %%
+table = similarity(Results(folder))
+save_table(table, stem)
+table.cells
