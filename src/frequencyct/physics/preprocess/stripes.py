@@ -1,6 +1,7 @@
 """Stripes: channels that read too high or too low in every view, and make rings in the image."""
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from frequencyct.physics.geometry import Array
 
@@ -12,7 +13,8 @@ _MEDIAN = {
     "mode": "nearest",
 }
 _VISIBLE = 0.0035  # In a line integral: a little more than ten good flats leave.
-_OVER_NOISE = 1.4  # Stripes stand this far above the noise that is left in the mean of the views.
+_OVER_CHANCE = 1.5  # Stripes stand this far above what noise and the object leave in the mean view.
+_SECTORS = 8
 
 
 def _deviation(values: Array) -> float:
@@ -21,17 +23,21 @@ def _deviation(values: Array) -> float:
 
 
 def has_stripes(sinogram: Array) -> bool:
-    """Return whether a slice's mean view is rougher than noise and good flats allow."""
-    profile = sinogram.mean(0)
-    if len(profile) < 32:
+    """Return whether a slice's mean view is rougher than good flats and chance allow.
+
+    Noise and the object's fine detail differ from one sector of the scan to the next, and stripes
+    do not. So the scatter between the sectors shows what those two leave in the mean.
+    """
+    views, channels = sinogram.shape
+    if channels < 32 or views < _SECTORS:
         return False
-    noise = _deviation(np.diff(sinogram[:, :: len(profile) // 512 + 1], 2, 0)) / np.sqrt(
-        6 * len(sinogram)
-    )
-    width = 15 if len(profile) > 200 else 9
+    width = 15 if channels > 200 else 9
     parabola = np.linalg.pinv(np.vander(np.arange(width) - width // 2, 3))[-1]
-    rough = profile[width // 2 : -(width // 2)] - np.convolve(profile, parabola, "valid")
-    return _deviation(rough) > max(_VISIBLE, _OVER_NOISE * noise)
+    profiles = np.array([sector.mean(0) for sector in np.array_split(sinogram, _SECTORS)])
+    smooth = sliding_window_view(profiles, width, 1) @ parabola
+    rough = profiles[:, width // 2 : -(width // 2)] - smooth
+    chance = float(np.median(rough.std(0, ddof=1))) / _SECTORS**0.5
+    return _deviation(rough.mean(0)) > max(_VISIBLE, _OVER_CHANCE * chance)
 
 
 def without_stripes(sinogram: Array) -> Array:

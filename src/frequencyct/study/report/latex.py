@@ -111,20 +111,26 @@ def as_latex(table: Table, label: str) -> str:
     characters = sum(max(widths[name], len(name) // 2) + 2 for name in names)
     return "\n".join(
         [
-            r"% This needs \usepackage{booktabs}.",
+            r"% This needs \usepackage{booktabs}. With graphicx too, it shrinks if it is too wide.",
             r"\begin{table*}" if characters > 50 else r"\begin{table}",
             r"\centering",
             rf"\caption{{{escape(caption)}}}",
             rf"\label{{tab:{label}}}",
+            r"\smallskip",
             next((size for most, size in _SIZES.items() if characters <= most), r"\scriptsize"),
             r"\setlength{\tabcolsep}{4pt}",
             r"\renewcommand{\bfdefault}{b}% Bold digits then are as wide as the others.",
+            r"\setbox0=\hbox{%",
             rf"\begin{{tabular}}{{@{{}}{''.join(kinds)}@{{}}}}",
             r"\toprule",
             " & ".join(header) + r" \\",
             *body,
             r"\bottomrule",
-            r"\end{tabular}",
+            r"\end{tabular}}",
+            r"\ifdefined\resizebox\ifdim\wd0>\linewidth",
+            r"  \setbox0=\hbox{\resizebox{\linewidth}{!}{\usebox0}}",
+            r"\fi\fi",
+            r"\usebox0",
             r"\end{table*}" if characters > 50 else r"\end{table}",
             "",
         ]

@@ -99,7 +99,7 @@ def quality(results: Results) -> Table:
 def removed(results: Results) -> Table:
     metrics, table, spread = results.at_main_dose(), [], []
     metrics = metrics.assign(structure=100 * metrics["structure"])
-    in_hu = metrics["window"].str.endswith("HU").any()
+    in_hu = any(window.endswith("HU") for window in metrics["window"].dropna())
     columns = {
         "Noise" + " (HU)" * in_hu: ("noise_sd", ".1f" if in_hu else ".3g"),
         "Structure (%)": ("structure", ".1f"),
