@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 
@@ -8,7 +9,7 @@ import numpy as np
 import pytest
 
 import frequencyct
-from frequencyct.cli import main
+from frequencyct.cli import _setting, main
 from frequencyct.methods.registry import all_methods
 from frequencyct.methods.sinogram_gaussian import SinogramGaussian
 from frequencyct.pipeline.simulate import Protocol
@@ -44,6 +45,15 @@ def test_methods_are_listed_name_first(capsys):
     lines = capsys.readouterr().out.splitlines()
     assert [line.split()[0] for line in lines] == list(all_methods())
     assert all(len(line.split()) > 2 for line in lines)
+
+
+@pytest.mark.parametrize("name", all_methods())
+def test_each_setting_is_shown_with_its_meaning_and_a_default_that_can_be_set(name, capsys):
+    assert command("methods", name) == 0
+    shown = re.findall(r"^(\w+=\S*).*\n    \S", capsys.readouterr().out, re.MULTILINE)
+    method, typed = all_methods()[name], dict(map(_setting, shown))
+    assert list(typed) == list(method.settings_class.model_fields)
+    assert method.configure("quick", typed) == method.configure("quick", {})
 
 
 def test_the_module_runs_without_loading_the_library():

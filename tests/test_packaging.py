@@ -33,7 +33,10 @@ def test_the_package_installs_and_runs_outside_the_checkout(route, tmp_path):
     assert where.startswith(str(tmp_path))
     shutil.copy(demo_file(), tmp_path / "slice.dcm")
     run("site/bin/frequencyct", "simulate", "slice.dcm", "scan.h5", env=environment)
-    run("site/bin/frequencyct", "denoise", "scan.h5", "image.h5", env=environment)
+    run(
+        "site/bin/frequencyct", "denoise", "scan.h5", "image.h5", "--report=a.html", env=environment
+    )
+    assert "Held-out views" in (tmp_path / "a.html").read_text("utf-8")
     with h5py.File(tmp_path / "image.h5") as file:
         assert file["image"].shape == (1, 512, 512)
         assert file["image"][0, :30, 200:300].mean() == pytest.approx(-1000, abs=30)

@@ -113,6 +113,23 @@ def test_several_series_are_listed_and_chosen(series, hu, write_slice, refusal):
     assert "no such series" in refusal(series, "--series", "3")
 
 
+def test_series_of_one_shape_can_be_told_apart_without_a_name(tmp_path, hu, write_slice, refusal):
+    for number, words, time in (3, "Arterial", "101500"), (4, "PORTAL venous", "101545"):
+        write_slice(
+            tmp_path / f"in/{number}.dcm",
+            hu[0],
+            SeriesInstanceUID=f"1.2.3.{number}",
+            SeriesNumber=number,
+            SeriesDescription=f"Unmistakable {words} Dr Roe",
+            ConvolutionKernel=f"B{number}0f",
+            AcquisitionTime=time,
+        )
+    _, first, second, hint = refusal(tmp_path / "in").splitlines()
+    assert "“arterial”" in first and "kernel B30f" in first and "Roe" not in first
+    assert "“portal venous”" in second and "45 s after the first" in second
+    assert "./run batch" in hint
+
+
 def test_repeated_passes_are_never_interleaved(series, hu, write_slice, refusal):
     write_slice(series / "again", hu[2], 0)
     assert "same position" in refusal(series)

@@ -20,7 +20,7 @@ _TILE, _STRIDE, _AROUND = 4, 4, 16
 _QUIETEST, _ALLOWED = 0.05, 6.0
 """Noise alone seldom gives a tile this many times the variance of the quietest tiles around it."""
 _FAINT = 1e-3  # A change of about this share of the object's attenuation, 1 HU, counts for little.
-_FLAT_SHARE, _MOST_PATCHES = 0.25, 256
+_FLAT_SHARE, _FLAT_SPREAD, _MOST_PATCHES = 0.25, 4.0, 256
 
 
 class Change(NamedTuple):
@@ -78,14 +78,18 @@ class Pair:
     def flat_patches(self) -> tuple[np.ndarray, np.ndarray]:
         """The object's flattest squares (patch, row, column), before and after. There may be none.
 
-        They are chosen on a blur of both images, so the choice favours neither.
+        They are chosen on a blur of both images, so the choice favours neither. Those that then
+        vary far more than the quietest are dropped, since they hold anatomy.
         """
-        side = 16 if min(self.before.shape) >= 256 else 8 if min(self.before.shape) >= 48 else 4
+        side = 16 if min(self.before.shape) >= 384 else 8 if min(self.before.shape) >= 96 else 4
         places = np.argwhere(tiles(self._inside, side).all((2, 3)))
         places = places[:: 1 + int(len(places) * _FLAT_SHARE) // _MOST_PATCHES]
         roughness = tiles(self._smooth, side)[*places.T].var((1, 2))
         flat = places[np.argsort(roughness, stable=True)[: 1 + int(len(places) * _FLAT_SHARE)]]
-        return tiles(self.before, side)[*flat.T], tiles(self.after, side)[*flat.T]
+        before, after = (tiles(image, side)[*flat.T] for image in (self.before, self.after))
+        power = before.var((1, 2))
+        quiet = power <= _FLAT_SPREAD * np.quantile(power if len(power) else 0, _QUIETEST)
+        return before[quiet], after[quiet]
 
     def structure(self) -> float:
         """Return the share of the removed part's fine power that noise cannot account for.
@@ -105,7 +109,7 @@ class Pair:
     def change(self) -> Change:
         if not len(self.flat_patches[0]):
             return Change()
-        before, after = (float(np.sqrt(np.median(x.var((1, 2))))) for x in self.flat_patches)
+        before, after = (float(np.median(x.std((1, 2), ddof=1))) for x in self.flat_patches)
         added = (self.after - self.before)[self._inside]
         return Change(
             before, after, float(added.mean()), float(np.sqrt(np.mean(added**2))), self.structure()

@@ -48,8 +48,8 @@ def compare(
     _check_alike(ours, theirs)
     limits = None if window is None else _limits(window)
     with showing(None):
-        in_hu = theirs.in_hu
-        low, high = (0.0, 1.0) if in_hu or limits else _range(theirs)
+        low, high = limits or _range(theirs)
+        in_hu = low < 0 and theirs.in_hu  # A volume of flat regions alone passes for HU.
         rows = []
         for index in bar(range(len(theirs)), "compare", "slice", delay=2):
             pair = _pair(ours, theirs, index)

@@ -59,7 +59,7 @@ def test_a_batch_gives_the_commands_results_and_redoes_only_what_changed(project
     check_results(project, inputs, said, tmp_path)
     assert "Nothing to be done" in project.run("batch")
     noisy_projections(inputs[1].with_name("Poe.h5"), 1)
-    said = project.run("batch")
+    said = project.run("batch", "--verbose")
     assert set(re.findall(r"wildcards: name=([\w-]+)", said)) == {summary(project)["name"][1]}
     assert set(summary(project)["outcome"]) == {"denoised"}
 

@@ -51,8 +51,15 @@ def test_a_result_can_be_made_again_from_what_it_records(finished):
     assert np.abs(again.image - image).mean() < 1
 
 
-def test_a_second_run_does_nothing(finished):
-    assert "Nothing to be done" in finished.run()
+def test_a_run_says_little_and_leaves_the_rest_in_its_log(finished):
+    assert len(finished.output.splitlines()) < 50
+    log = re.search(r"Complete log.*: (.*)", finished.output)[1]
+    assert "rule denoise" in Path(log).read_text()
+
+
+def test_a_second_run_does_nothing_but_name_its_target(finished):
+    said = finished.run("figure2").splitlines()
+    assert "Nothing to be done" in said[0] and said[1:] == ["results/tiny/figures/figure2.pdf"]
 
 
 def test_editing_a_method_reruns_that_method_and_what_follows(finished):

@@ -44,17 +44,18 @@ def overhang(sinogram: Array, geometry: Geometry) -> int:
 
     Each view that cuts the object gives a disc, from its level and its slope near the end.
     """
-    g, width = geometry, max(geometry.channels // 12, 2)
-    smooth = averaged(sinogram, g.views // 40 | 1, 3)
+    g, width, views = geometry, max(geometry.channels // 12, 2), geometry.views // 40 | 1
+    smooth = averaged(sinogram, views, 3)
     least = max(_CUT * np.quantile(smooth[::4, ::4], 0.99), 2 * _LEAST_CONTRAST)
     ends = [(g.axis_channel, smooth), (g.channels - 1 - g.axis_channel, smooth[:, ::-1])]
     if sees_further_on_one_side(g):
         ends = [max(ends, key=lambda end: end[0])]
     lengths = []
     for reach, rays in ends:
-        noise = np.median(np.abs(rays[:, 3] - rays[:, 0]))
-        edge, inner = (rays[rays[:, 0] > least, at].astype(float) ** 2 for at in (0, width))
-        if len(edge) > g.views / 20 and np.sqrt(np.median(edge)) > noise:
+        noise = np.median(np.abs(rays[views:, 0] - rays[:-views, 0]))
+        cut = rays[rays[:, 0] > max(least, 3 * noise)].astype(float)
+        if len(cut) > g.views / 20:
+            edge, inner = cut[:, 0] ** 2, cut[:, width] ** 2
             curvature = (inner - edge).clip(1e-12) / max(reach**2 - (reach - width) ** 2, 1)
             lengths += list(np.sqrt(reach**2 + edge / curvature) - reach)
     return int(np.clip(np.ceil(np.median(lengths)), 2, g.channels)) if lengths else 0
