@@ -32,7 +32,7 @@ class Blur(frequencyct.Method):
 
 @pytest.fixture
 def series(tmp_path):
-    """Four slices from foot to head, of which the last is marked, in a folder named for a patient."""
+    """Four slices from foot to head, the last one marked, in a folder named for a patient."""
     (folder := tmp_path / NAME).mkdir()
     for index, hu in enumerate(NOISY):
         dataset = ct_dataset(hu + 50 * (index == 3), 8 * index, WindowCenter=20, WindowWidth=300)
