@@ -88,9 +88,21 @@ def test_a_slice_is_the_same_alone_or_in_a_batch(torso, device):
     together = method.fit_each(slices)
     for index, one in enumerate(slices):
         alone = method.apply(method.fit([one]), one)
-        own, others = (method.apply(together[at], one) - alone for at in (index, index - 1))
-        assert own.std() < 0.05 * (alone - one.sinogram).std()
-        assert own.std() < 0.3 * others.std()
+        np.testing.assert_array_equal(method.apply(together[index], one), alone)
+        assert not np.array_equal(method.apply(together[index - 1], one), alone)
+
+
+@pytest.mark.parametrize("changes", [{}, {"bias": True}, {"linear": True, "zero_mean": False}])
+def test_networks_side_by_side_compute_what_each_does_alone(changes):
+    settings = FrequencyCtSettings(**changes)
+    shapes, generator = Networks.untrained(settings, 0), torch.Generator().manual_seed(0)
+    states = [
+        {name: torch.randn(x.shape, generator=generator) / 8 for name, x in shapes.items()}
+        for _ in range(3)
+    ]
+    patches = torch.randn(2, 3, 14, 17, generator=generator)
+    alone = [Networks(settings, [state])(patches[:, [at]]) for at, state in enumerate(states)]
+    torch.testing.assert_close(Networks(settings, states)(patches), torch.cat(alone, 1))
 
 
 def test_an_empty_slice_stays_empty(torso):

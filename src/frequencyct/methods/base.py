@@ -121,7 +121,7 @@ class Method(ABC, Generic[S]):
         return partial(_applied, self, scan)
 
     def slices_at_once(self, geometry: Geometry) -> int:
-        """Return the number of slices that `fit_each` should be given at once."""
+        """Return the number of slices that `fit_each` should be given at once on a GPU."""
         return 1
 
     def fit_each(self, slices: Sequence[Scan]) -> list[State]:

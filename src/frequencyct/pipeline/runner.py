@@ -7,6 +7,7 @@ from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain, islice
 from numbers import Integral, Real
 from pathlib import Path
 from typing import Any, NamedTuple, Self
@@ -17,7 +18,7 @@ from frequencyct.bars import bar
 from frequencyct.io.progress import FinishedSlice, Progress
 from frequencyct.methods.base import Budget, Method, Settings, State
 from frequencyct.methods.registry import DEFAULT_METHOD, MethodChoice, find_method
-from frequencyct.physics.geometry import Array
+from frequencyct.physics.geometry import Array, Geometry
 from frequencyct.physics.preprocess.repairs import Repairs
 from frequencyct.physics.projection.backends import projector
 from frequencyct.pipeline.devices import choose_device, explaining_memory, peak_megabytes, threads
@@ -147,23 +148,31 @@ class Runner:
     def _batches(
         self, source: Source, pending: list[int], options: dict[str, Any]
     ) -> Generator[dict[int, FinishedSlice], None, None]:
-        size = self._instance(0).slices_at_once(source.geometry)
-        batches = (
-            {index: source.load(index) for index in pending[first : first + size]}
-            for first in range(0, len(pending), size)
-        )
-        # The first batch shows how much memory a worker will need.
-        yield self._denoise(next(batches), **options)
-        workers = worker_count(len(pending))
-        if self.device != "cpu":  # The host's cores get the next slices ready for the device.
-            shared = options["state"] is not None
-            ahead = in_workers(partial(self._prepare, shared=shared), batches, workers)
-            with closing(ahead):
-                yield from (self._complete(batch, **options) for batch in ahead)
-        elif self.method.role == "control":  # These are over too soon to be worth a process.
-            yield from in_workers(partial(self._denoise, **options), batches, workers, threads=True)
-        else:  # One small network keeps few threads busy, so each core takes its own slices.
-            yield from in_workers(partial(self._denoise, **options), batches, workers)
+        slices = ({index: source.load(index)} for index in pending)
+        if self.device != "cpu":
+            yield from self._on_device(slices, len(pending), source.geometry, options)
+            return
+        # The first slice shows how much memory a worker will need.
+        yield self._denoise(next(slices), **options)
+        # One small network keeps few threads busy, so each core takes its own slices. Plain
+        # filters are over too soon to be worth a process.
+        work, brief = partial(self._denoise, **options), self.method.role == "control"
+        yield from in_workers(work, slices, worker_count(len(pending)), threads=brief)
+
+    def _on_device(
+        self,
+        slices: Iterator[dict[int, LoadedSlice]],
+        count: int,
+        geometry: Geometry,
+        options: dict[str, Any],
+    ) -> Iterator[dict[int, FinishedSlice]]:
+        """The host's cores get single slices ready, and the device takes them in batches."""
+        prepare = partial(self._prepare, shared=options["state"] is not None)
+        size, first = self._instance(0).slices_at_once(geometry), prepare(next(slices))
+        with closing(in_workers(prepare, slices, worker_count(count))) as ahead:
+            ready = chain(first.items(), (item for one in ahead for item in one.items()))
+            while batch := dict(islice(ready, size)):
+                yield self._complete(batch, **options)
 
     def _denoise(
         self, batch: dict[int, LoadedSlice], state: State | None, **options: Any

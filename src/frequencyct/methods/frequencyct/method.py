@@ -17,7 +17,7 @@ from frequencyct.physics.geometry import Array, Geometry
 from frequencyct.scan import InputError, Scan
 
 _STRIP_VIEWS = 48  # On the CPU, inference goes in strips whose activations stay in cache.
-_MOST_AT_ONCE = 128
+_MOST_AT_ONCE, _ACTIVATIONS = 64, 2**24
 
 
 class FrequencyCt(Method[FrequencyCtSettings]):
@@ -40,22 +40,36 @@ class FrequencyCt(Method[FrequencyCtSettings]):
     published = dict(steps=2000, batch=16, patch=48, learning_rate=3e-3)
 
     def slices_at_once(self, geometry: Geometry) -> int:
-        """Return how many slices fit in half of the GPU's free memory, or one on the CPU.
+        """Return one on the CPU. A single small network cannot keep a GPU busy, so that takes more.
 
-        A single small network cannot keep a GPU busy, so several slices are fitted together.
+        Their banks may fill half of its free memory.
         """
         if self.device == "cpu":
             return 1
-        s, rays = self.settings, geometry.views * geometry.channels
-        banks = 2 * s.samples * rays
-        activations = 3 * s.layers * s.channels * s.batch * min(s.patch**2, rays)
+        banks = 8 * self.settings.samples * geometry.views * geometry.channels
         free, _ = torch.cuda.mem_get_info(self.device)
-        return min(max(free // 2 // (4 * (banks + activations)), 1), _MOST_AT_ONCE)
+        return min(max(free // 2 // banks, 1), self._networks_at_once(geometry))
+
+    def _networks_at_once(self, geometry: Geometry) -> int:
+        """Return how many networks a GPU always trains together, even for fewer slices.
+
+        Its kernels round differently for each number of them, and training magnifies that to some
+        tenths of a dB. With a fixed number, a slice gives the same image in any company.
+        """
+        s, side = self.settings, min(self.settings.patch, geometry.views, geometry.channels)
+        each = s.layers * s.channels * s.batch * side**2
+        return 1 if self.device == "cpu" else min(max(_ACTIVATIONS // each, 1), _MOST_AT_ONCE)
 
     def fit(self, scans: Sequence[Scan]) -> State:
         return self.fit_each(scans[:1])[0]
 
     def fit_each(self, slices: Sequence[Scan]) -> list[State]:
+        width = self._networks_at_once(slices[0].geometry)
+        groups = (slices[first : first + width] for first in range(0, len(slices), width))
+        return [state for group in groups for state in self._fit_together(group, width)]
+
+    def _fit_together(self, slices: Sequence[Scan], width: int) -> list[State]:
+        """Train `width` networks. Those that have no slice of their own repeat the last one."""
         s, count, shape = self.settings, len(slices), slices[0].sinogram.shape[1:]
         side = min(s.patch, *shape)
         if side <= 2 * s.layers:
@@ -69,12 +83,13 @@ class FrequencyCt(Method[FrequencyCtSettings]):
                 banks.samples if s.clamp is None else banks.samples.clamp_(0, banks.clamp)
             )
             draws.append(_draw_patches(banks.informative, side, s, generator))
-        given, target, top, left = torch.stack(draws, -1)  # Each is (step, patch, slice).
+        each = torch.arange(width, device=self.device).clamp(max=count - 1)
+        given, target, top, left = torch.stack(draws, -1)[..., each]  # (step, patch, network)
         windows = samples.unfold(3, side, 1).unfold(4, side, 1)
-        each = torch.arange(count, device=self.device)
         # Scaling the loss to about one makes Adam's epsilon negligible.
-        unit = (samples[:, 0, 0] - samples[:, 1, 0]).square().mean((1, 2)).clamp(min=1e-20)
-        networks = placed(Networks(s, [Networks.untrained(s, self.seed)] * count), self.device)
+        powers = [(one[0, 0] - one[1, 0]).square().mean() for one in samples]
+        unit = torch.stack(powers).clamp(min=1e-20)[each]
+        networks = placed(Networks(s, [Networks.untrained(s, self.seed)] * width), self.device)
 
         def losses(step: int) -> Iterator[Tensor]:
             inputs = windows[each, 0, given[step], top[step], left[step]]
@@ -84,7 +99,7 @@ class FrequencyCt(Method[FrequencyCtSettings]):
 
         with seeded(self.seed):
             train(networks, losses, s)
-        return networks.states()
+        return networks.states()[:count]
 
     @torch.no_grad()
     def apply(self, state: State, scan: Scan) -> Array:

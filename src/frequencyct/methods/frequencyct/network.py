@@ -49,13 +49,30 @@ class Networks(nn.Module):
         return x[..., margin:-margin, margin:-margin]
 
     def forward(self, x: Tensor) -> Tensor:
-        h = x
+        h = x if self.count == 1 else x.transpose(0, 1)[:, None]
+        convolved = _one_convolution if self.count == 1 else _convolutions
         for layer in range(self.settings.layers):
             kernel, bias = self.weights[f"kernel{layer}"], self.weights.get(f"bias{layer}")
             if layer == 0 and self.settings.zero_mean:
                 kernel = kernel - kernel.mean((2, 3), keepdim=True)
             if layer > 0 and not self.settings.linear:
-                h = h.relu_()
-            h = F.conv2d(h, kernel, bias, groups=self.count)
-            h = h.contiguous(memory_format=torch.channels_last)
-        return self.crop(x) + h
+                h = h.relu_() if self.count == 1 else h.relu()
+            h = convolved(h, kernel, bias)
+        return self.crop(x) + (h if self.count == 1 else h[:, 0].transpose(0, 1))
+
+
+def _one_convolution(h: Tensor, kernel: Tensor, bias: Tensor | None) -> Tensor:
+    return F.conv2d(h, kernel, bias).contiguous(memory_format=torch.channels_last)
+
+
+def _convolutions(h: Tensor, kernel: Tensor, bias: Tensor | None) -> Tensor:
+    """Convolve (network, channel, patch, row, column), as one product of stacked matrices.
+
+    A grouped convolution gives the same, but cuDNN's is several times slower at these sizes.
+    """
+    count, windows = len(h), h.unfold(3, 3, 1).unfold(4, 3, 1).permute(0, 1, 5, 6, 2, 3, 4)
+    weights = kernel.flatten(1).unflatten(0, (count, -1))
+    sums = weights @ windows.reshape(count, weights.shape[2], -1)
+    if bias is not None:
+        sums = sums + bias.view(count, -1, 1)
+    return sums.unflatten(2, windows.shape[4:])
