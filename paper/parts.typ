@@ -21,6 +21,7 @@
   #set heading(numbering: "1.1")
   #set figure(gap: 0.6em)
   #show figure.where(kind: table): set figure.caption(position: top)
+  #show figure.where(kind: table): set block(breakable: true)
   #show figure.caption: it => block(sticky: it.position == top, align(left, text(size: 8.5pt, it)))
   #show heading.where(level: 1): set text(size: 12pt)
   #show heading.where(level: 2): set text(size: 10pt)
@@ -72,8 +73,7 @@
       row.at(i).replace(regex("(^|[\[ ])-(\d)"), m => m.captures.join("−")).replace(" ± ", "\u{a0}±\u{a0}"),
     ))
   }
-  show figure: set block(breakable: data.rows.len() > 12)
-  figure(kind: table, caption: data.caption, placement: if float { top }, {
+  figure(kind: table, caption: data.caption, placement: if float { top }, block(breakable: data.rows.len() > 12, {
     set text(size: 8pt, number-type: "lining", number-width: "tabular")
     set par(justify: false, leading: 0.45em)
     table(
@@ -86,7 +86,7 @@
       ..cells,
       table.hline(stroke: 0.7pt),
     )
-  })
+  }))
 }
 
 // Who is ahead of FrequencyCT, level with it or behind it, in the mean.

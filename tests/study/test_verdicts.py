@@ -105,6 +105,6 @@ def test_comparing_lists_what_moved_and_what_is_missing(results, tmp_path):
 
 def test_a_users_label_stays_text():
     table = Table("50% of a_b", pd.DataFrame({"Method": [r"A|B \input{x} & <b>*c*"]}))
-    assert r"A\textbar{}B \textbackslash{}input\{x\} \& " in as_latex(table)
-    assert r"\caption{50\% of a\_b}" in as_latex(table)
+    assert r"A$|$B \textbackslash{}input\{x\} \& " in as_latex(table, "a")
+    assert r"\caption{50\% of a\_b}" in as_latex(table, "a")
     assert r"A\|B \\input{x} & \<b>\*c\*" in as_markdown(table)

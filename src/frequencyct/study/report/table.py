@@ -50,7 +50,8 @@ class Table(NamedTuple):
         found: dict[tuple[int, str], list[int]] = {}
         for _, group in self.cells.groupby(lambda row: str(self.heading(row)), sort=False):
             for column in filter(group.__contains__, self.merits):
-                numbers = pd.DataFrame([*group[column].map(NUMBER.findall)], group.index)
+                places = [dict(enumerate(NUMBER.findall(cell))) for cell in group[column]]
+                numbers = pd.DataFrame(places, group.index)
                 merits = numbers.astype(float).map(self.merits[column])
                 leading = (merits == merits.max()) & (merits.nunique() > 1)
                 for (row, place), leads in leading.stack().items():
