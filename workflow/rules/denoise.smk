@@ -52,7 +52,7 @@ rule denoise:
     benchmark:
         OUT / "benchmarks/denoise/{dataset}/{case}/{acquisition}/{variant}.tsv"
     wildcard_constraints:
-        variant="|".join(LEARNED),
+        variant="|".join(LEARNED) or "(?!)",  # An empty pattern would allow any name.
     conda:
         "../../envs/environment.yaml"
     threads: STUDY.resources.threads
