@@ -17,11 +17,11 @@
   ]
 ]
 
-The patient is the unit: slices and noise draws are averaged first, and differences are paired. Each interval
+#if facts.psnr != none and facts.patients > 1 [The patient is the unit: slices and noise draws are averaged first, and differences are paired. Each interval
 is a 95% $t$-interval for one rival. Each $p$ is that of a two-sided $t$-test against no difference, adjusted by
 Holm's method over the rivals in its table, and a lead counts where $p$ is below #facts.alpha. So an interval can
 exclude zero although its test does not. #if facts.patients in range(2, 9) [With so few patients, the tests
-  rest on the assumption that the differences are normal.]
+  rest on the assumption that the differences are normal.]]
 
 #results-table("headline", float: false)
 #if facts.psnr != none {

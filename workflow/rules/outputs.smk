@@ -88,3 +88,10 @@ def score_model():
         MAIN_SCAN,
         "score",
     )
+
+
+def closing_words(files):
+    """Put the main table before the name of the document that holds it."""
+    if str(OUT / f"{DOCUMENT}.pdf") not in files:
+        return files
+    return [(OUT / "tables/headline.md").read_text(encoding="utf-8"), *files]

@@ -15,10 +15,3 @@ rule all:
     default_target: True
     input:
         rules.paper.output.pdf,
-
-
-def closing_words(files):
-    """Put the main table before the name of the document that holds it."""
-    if str(rules.paper.output.pdf) not in files:
-        return files
-    return [(OUT / "tables/headline.md").read_text(encoding="utf-8"), *files]
