@@ -27,7 +27,10 @@ def finish(scan: Scan, attenuation: Array) -> Array:
 
 def unchanged(scan: Scan, device: str = "cpu") -> Array:
     """Return what `finish` gives for a method that changes nothing."""
-    return finish(scan, scan.reconstruction(device)[0])
+    image = scan.in_units(scan.reconstruction(device)[0])
+    if scan.originals is not None:
+        crop(image, scan.originals.hu.shape[1:])[:] = scan.originals.hu[0]
+    return image
 
 
 def mixed(before: Array, after: Array, strength: float) -> Array:
