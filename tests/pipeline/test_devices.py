@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+import time
 
 import pytest
 import torch
@@ -8,7 +9,7 @@ import torch
 from frequencyct import InputError, denoise
 from frequencyct.methods.fbp_hann import FbpHann
 from frequencyct.physics import resources
-from frequencyct.pipeline.devices import choose_device
+from frequencyct.pipeline.devices import choose_device, stopwatch
 
 
 @pytest.fixture
@@ -90,3 +91,14 @@ print(torch.get_num_threads(), psutil.Process().num_threads())
         [sys.executable, "-c", script], env=environment | {"OMP_NUM_THREADS": "1"}, text=True
     )
     assert output.split() == ["1", "1"]
+
+
+@pytest.mark.parametrize(
+    "device, worked, seconds", [("cpu", 4, 4), ("cpu", 20, 10), ("cuda", 4, 10)]
+)
+def test_a_time_leaves_out_waits_for_a_core_but_not_for_a_gpu(monkeypatch, device, worked, seconds):
+    with monkeypatch.context() as patch:
+        patch.setattr(time, "perf_counter", iter([100, 110]).__next__)
+        patch.setattr(time, "process_time", iter([1, 1 + worked]).__next__)
+        elapsed = stopwatch(device)
+    assert elapsed() == seconds

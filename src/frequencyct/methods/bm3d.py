@@ -1,13 +1,12 @@
 import numpy as np
 from pydantic import PositiveFloat
-from scipy.ndimage import gaussian_filter
 
 from frequencyct.methods.base import Domain, State
+from frequencyct.methods.shared.background import background
 from frequencyct.methods.shared.bm3d_package import Bm3dMethod, Bm3dSettings, collaborative_filter
 from frequencyct.physics.geometry import Array
 from frequencyct.scan import Scan
 
-_BACKGROUND_SIGMA = 3.0
 _WHITENED_NOISE = 0.05
 """The standard deviation to which a sinogram's noise is scaled, like that in a photograph."""
 
@@ -16,6 +15,8 @@ class WhiteSettings(Bm3dSettings):
     domain: Domain = "image"
     """Whether to filter the reconstructed image, or the sinogram with its noise made uniform."""
     strength: PositiveFloat = 1.6
+    """A factor on the standard deviation of the noise that BM3D is told to remove. The default is
+    tuned for an image, and 1.0 is best for a sinogram."""
 
 
 class Bm3d(Bm3dMethod[WhiteSettings]):
@@ -42,8 +43,8 @@ class Bm3d(Bm3dMethod[WhiteSettings]):
 
     def _filtered_rays(self, scan: Scan) -> Array:
         """Filter a sinogram's detail, in units of each ray's own noise."""
-        background = gaussian_filter(scan.sinogram[0], _BACKGROUND_SIGMA)
-        unit = np.sqrt(self.noise_model(scan).variance(background)) / _WHITENED_NOISE
-        detail = (scan.sinogram[0] - background) / unit
+        smooth = background(scan.sinogram[0])
+        unit = np.sqrt(self.noise_model(scan).variance(smooth)) / _WHITENED_NOISE
+        detail = (scan.sinogram[0] - smooth) / unit
         filtered = collaborative_filter(detail, self.settings.strength * _WHITENED_NOISE)
-        return (background + unit * filtered).astype(np.float32)
+        return (smooth + unit * filtered).astype(np.float32)

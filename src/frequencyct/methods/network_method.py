@@ -7,17 +7,16 @@ from typing import Any, ClassVar, Literal, NamedTuple, TypeVar
 import numpy as np
 import torch
 from pydantic import PositiveInt
-from scipy.ndimage import gaussian_filter
 from torch import Tensor, nn
 
 from frequencyct.methods.base import Budget, Domain, Method, Settings, State
+from frequencyct.methods.shared.background import background
 from frequencyct.methods.shared.networks import Residual, placed
 from frequencyct.methods.shared.patches import Patches
 from frequencyct.methods.shared.training import Training, seeded, train
 from frequencyct.physics.geometry import Array, inscribed_circle
 from frequencyct.scan import Scan
 
-_BACKGROUND_SIGMA = 3.0
 _WRAPPED_VIEWS = 32
 
 
@@ -55,7 +54,7 @@ class Scaled(NamedTuple):
         if scaling == "range":
             offset, scale = float(data.min()), float(np.ptp(data))
         else:
-            offset = gaussian_filter(data, _BACKGROUND_SIGMA)
+            offset = background(data)
             scale = 2 * float(np.std(data - offset))
         return cls((data - offset) / (scale or 1), offset, scale or 1)
 

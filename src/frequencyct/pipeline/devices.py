@@ -6,8 +6,9 @@ import re
 import resource
 import runpy
 import sys
+import time
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from importlib.util import find_spec
 from pathlib import Path
@@ -95,6 +96,16 @@ def explaining_memory(device: str) -> Iterator[None]:
         raise MemoryError(
             f"the device {device} ran out of memory: {advice}lower the method's batch or patch"
         ) from None
+
+
+def stopwatch(device: str) -> Callable[[], float]:
+    """Return a function that gives the seconds since now.
+
+    On a CPU, it leaves out the time in which other programs kept this one from running.
+    """
+    clocks = [time.perf_counter, *[time.process_time] * (device == "cpu")]
+    starts = [clock() for clock in clocks]
+    return lambda: min(clock() - start for clock, start in zip(clocks, starts, strict=True))
 
 
 def peak_megabytes() -> float:

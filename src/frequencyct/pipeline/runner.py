@@ -2,7 +2,6 @@
 
 import logging
 import math
-import time
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
@@ -21,7 +20,13 @@ from frequencyct.methods.registry import DEFAULT_METHOD, MethodChoice, find_meth
 from frequencyct.physics.geometry import Array, Geometry
 from frequencyct.physics.preprocess.repairs import Repairs
 from frequencyct.physics.projection.backends import projector
-from frequencyct.pipeline.devices import choose_device, explaining_memory, peak_megabytes, threads
+from frequencyct.pipeline.devices import (
+    choose_device,
+    explaining_memory,
+    peak_megabytes,
+    stopwatch,
+    threads,
+)
 from frequencyct.pipeline.fingerprint import class_digest, without_paths
 from frequencyct.pipeline.finishing import finish, mixed, unchanged
 from frequencyct.pipeline.holding_back import held_back
@@ -186,9 +191,9 @@ class Runner:
         """
         ready = {}
         for index, loaded in batch.items():
-            scan, start = self._checked(loaded()), time.perf_counter()
+            scan, elapsed = self._checked(loaded()), stopwatch(self.device)
             method = self._instance(scan.numbers[0] if shared else 0)
-            ready[index] = _Ready(scan, method, method.prepare(scan), time.perf_counter() - start)
+            ready[index] = _Ready(scan, method, method.prepare(scan), elapsed())
         return ready
 
     def _complete(
@@ -199,16 +204,17 @@ class Runner:
         measure: Measure | None,
     ) -> dict[int, FinishedSlice]:
         with explaining_memory(self.device):
-            start, scans, results = time.perf_counter(), [one.scan for one in batch.values()], {}
+            elapsed, results = stopwatch(self.device), {}
+            scans = [one.scan for one in batch.values()]
             states = self._instance(0).fit_each(scans) if state is None else [state] * len(scans)
-            fit_seconds = (time.perf_counter() - start) / len(scans)
+            fit_seconds = elapsed() / len(scans)
             for (index, ready), own in zip(batch.items(), states, strict=True):
-                start, scan = time.perf_counter(), ready.scan
+                elapsed, scan = stopwatch(self.device), ready.scan
                 attenuation, sinogram = self._apply(ready, own, sinograms)
                 if sinogram is not None:
                     sinogram = mixed(scan.sinogram[0], sinogram, self.strength)
                 before = image = finish(scan, attenuation)
-                seconds = ready.seconds + fit_seconds + time.perf_counter() - start
+                seconds = ready.seconds + fit_seconds + elapsed()
                 if (measure or self.strength != 1) and not self.method.changes_nothing:
                     before = unchanged(scan, self.device)
                 image = mixed(before, image, self.strength)

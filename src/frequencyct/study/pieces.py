@@ -20,6 +20,7 @@ class Pieces:
         self.plan, self.folder = plan, plan.folder / "pieces"
         self.rows: dict[str, list[Comparison]] = {}
         """Each row's comparisons, which include those of its ablations."""
+        self._files: dict[str, Path] = {}
         for comparison in plan.scored():
             variant = plan.variants.get(comparison.variant)
             self.rows.setdefault(variant.row if variant else comparison.variant, []).append(
@@ -28,8 +29,10 @@ class Pieces:
 
     def file(self, row: str) -> Path:
         """Return the path of the piece of a row of `methods`."""
-        causes = json.dumps([*map(self._causes, self.rows[row])], sort_keys=True)
-        return self.folder / f"{row}.{derive_seed(causes):016x}.csv"
+        if row not in self._files:
+            causes = json.dumps([*map(self._causes, self.rows[row])], sort_keys=True)
+            self._files[row] = self.folder / f"{row}.{derive_seed(causes):016x}.csv"
+        return self._files[row]
 
     def scores(self, row: str) -> list[Path]:
         """Return the row's piece if it is there, and otherwise the files that it is made from."""

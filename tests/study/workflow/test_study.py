@@ -103,10 +103,12 @@ def test_a_kept_piece_spares_its_row_in_a_checkout_without_results(finished, pro
 
 
 @pytest.mark.slow
-def test_tuning_survives_a_trial_that_diverges_and_then_finds_the_length(project):
+@pytest.mark.parametrize("regime", ["slice", "dataset"])
+def test_tuning_survives_a_trial_that_diverges_and_then_finds_the_length(project, regime):
     (project.folder / "bold.py").write_text(
         "from frequencyct.methods.zs_n2n import ZsN2n\n\n\nclass Bold(ZsN2n):\n"
-        "    search = {'learning_rate': 1e3}, {'learning_rate': 1e-2}\n"
+        f"    regime = {regime!r}\n"
+        "    search = {'learning_rate': 1e3}, {'learning_rate': 1e30}, {'learning_rate': 1e-2}\n"
     )
     bold = {"method": "bold:Bold", "settings": {"steps": 20}}
     project.configure(methods={"fbp": None, "bold": bold}, subject="bold", ablations={})
@@ -115,7 +117,8 @@ def test_tuning_survives_a_trial_that_diverges_and_then_finds_the_length(project
         "bold": {0.1: {"learning_rate": 0.01}}
     }
     ladder = read_yaml(project.results / "tuning/ladder.yaml")["bold"]
-    assert list(ladder) == [1, 2, 4, 8] and ladder[8] > ladder[1]
+    assert list(ladder) == {"slice": [1, 2, 4, 8], "dataset": [1, 4, 16, 32]}[regime]
+    assert ladder[4] > ladder[1]
 
 
 def test_tuning_reads_no_test_patient(project):

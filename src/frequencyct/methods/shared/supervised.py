@@ -72,9 +72,12 @@ class SupervisedMethod(NetworkMethod[U]):
     def network(self) -> nn.Module:
         return placed(self.body(), self.device)
 
-    def scaled(self, scan: Scan, index: int) -> Scaled:
+    def image_and_water(self, scan: Scan, index: int) -> tuple[Array, float]:
         image = scan.take([index]).reconstruction(self.device)[0]
-        return self.in_view(image, scan.water(image))
+        return image, scan.water(image)
+
+    def scaled(self, scan: Scan, index: int) -> Scaled:
+        return self.in_view(*self.image_and_water(scan, index))
 
     def in_view(self, image: Array, water: float) -> Scaled:
         """Scale an image. A window is stretched over [0.5, 1.5], so that it is centred on one."""
@@ -86,8 +89,7 @@ class SupervisedMethod(NetworkMethod[U]):
 
     def layers(self, scan: Scan, index: int) -> Tensor:
         assert isinstance(scan, LabelledScan)
-        image = scan.take([index]).reconstruction(self.device)[0]
-        water = scan.water(image)
+        image, water = self.image_and_water(scan, index)
         pair = (self.in_view(x, water).values for x in (image, scan.reference[index]))
         return self.tensor(np.stack([*pair]))
 

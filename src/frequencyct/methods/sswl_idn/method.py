@@ -131,8 +131,7 @@ class SswlIdn(SupervisedMethod[SswlSettings]):
 
     def pretext_pair(self, scan: LabelledScan, index: int) -> Tensor:
         """Return an input and a target for the pretext task, made without the reference image."""
-        image = scan.take([index]).reconstruction(self.device)[0]
-        water = scan.water(image)
+        image, water = self.image_and_water(scan, index)
         given = target = self.in_view(image, water).values
         if self.settings.pretext == "window":
             given = image / water

@@ -75,6 +75,8 @@ class Quail(public.Public):
 
     @staticmethod
     def _at_hand(case: Case, site: Site) -> list[Path]:
-        """Return the case's file if it is in the `data_folder`."""
-        folder = site.data_folder
-        return sorted(folder.expanduser().rglob(case.spec["name"]))[:1] if folder else []
+        """Return the case's file if it is in the `data_folder`, or up to two folders below it."""
+        if site.data_folder is None:
+            return []
+        patterns = ("*/" * depth + case.spec["name"] for depth in range(3))
+        return [path for each in patterns for path in site.data_folder.expanduser().glob(each)][:1]

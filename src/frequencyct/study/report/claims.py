@@ -66,8 +66,8 @@ def _reason(lead: Difference) -> str:
     return outcome(lead).replace("undecided", "the interval is too wide")
 
 
-def claims(results: Results) -> list[Claim]:
-    """Return the verdict on each claim. Methods are compared on the main data set and dose.
+def claimed_leads(results: Results) -> list[Claim]:
+    """Return the verdict on each claim of a lead, on the main data set and at the main dose.
 
     A baseline that ran on both the image and the sinogram is represented by its stronger row.
     """
@@ -80,9 +80,10 @@ def claims(results: Results) -> list[Claim]:
     metrics = results.at_main_dose()
     leads = adjusted([paired(metrics, *pair) for pair in pairs.values()])
     return [
-        *(
-            Claim(claim, verdict(lead), _reason(lead), lead, rival)
-            for (claim, (_, rival)), lead in zip(pairs.items(), leads, strict=True)
-        ),
-        _variance_claim(results),
+        Claim(claim, verdict(lead), _reason(lead), lead, rival)
+        for (claim, (_, rival)), lead in zip(pairs.items(), leads, strict=True)
     ]
+
+
+def claims(results: Results) -> list[Claim]:
+    return [*claimed_leads(results), _variance_claim(results)]

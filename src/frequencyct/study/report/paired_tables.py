@@ -14,7 +14,7 @@ from frequencyct.study.report.cells import (
     rows_of,
     tested_cells,
 )
-from frequencyct.study.report.claims import claims
+from frequencyct.study.report.claims import claimed_leads, claims
 from frequencyct.study.report.results import Results
 from frequencyct.study.report.rule import RULE, outcome
 from frequencyct.study.report.table import Table, number, text_table
@@ -32,7 +32,7 @@ def leads(results: Results, value: str = "psnr") -> dict[str, Difference]:
     A rival that one of the paper's claims is about keeps that claim's adjustment, so that no two
     tables disagree.
     """
-    decided = claims(results) if results.replicates and value == "psnr" else []
+    decided = claimed_leads(results) if results.replicates and value == "psnr" else []
     known = {claim.rival: claim.difference for claim in decided}
     metrics, rest = results.at_main_dose(), [name for name in rivals(results) if name not in known]
     tests = adjusted([paired(metrics, results.subject, name, value) for name in rest])

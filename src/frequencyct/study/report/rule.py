@@ -17,14 +17,14 @@ RULE = (
 )
 
 
-def outcome(lead: Difference, margin: float = MARGIN_DB) -> Outcome:
+def outcome(lead: Difference) -> Outcome:
     """Judge a lead by its adjusted interval."""
-    small = abs(lead.mean) < margin
+    small = abs(lead.mean) < MARGIN_DB
     if lead.low > 0:
         return "better (small)" if small else "better"
     if lead.high < 0:
         return "worse (small)" if small else "worse"
-    return "equivalent" if -margin < lead.low and lead.high < margin else "undecided"
+    return "equivalent" if lead.low > -MARGIN_DB and lead.high < MARGIN_DB else "undecided"
 
 
 def verdict(lead: Difference) -> Verdict:

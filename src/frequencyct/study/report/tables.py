@@ -134,7 +134,7 @@ def cost(results: Results) -> Table:
             }
             table.append(method_cells(variant) | cells)
     caption = (
-        "Median wall time inside the workflow's jobs, which share the machine; a shared fit is "
+        "Median time inside the workflow's jobs, less any wait for a core; a shared fit is "
         "made once for a scan or a data set. Memory is the job's peak on the host, which the "
         "system never reports below that of the Snakemake process that started it. "
     )

@@ -3,8 +3,8 @@
 import io
 import json
 import logging
-import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +15,7 @@ from frequencyct.io.hdf5 import new_hdf5
 from frequencyct.io.progress import Progress
 from frequencyct.io.provenance import stamp
 from frequencyct.io.scanfile import read_scan
-from frequencyct.pipeline.devices import peak_megabytes
+from frequencyct.pipeline.devices import peak_megabytes, stopwatch
 from frequencyct.pipeline.fingerprint import file_digest
 from frequencyct.pipeline.runner import Runner
 from frequencyct.pipeline.sources.scans import ScanFile
@@ -26,6 +26,17 @@ log = logging.getLogger(__name__)
 
 def _runner(recipe: Mapping[str, Any], device: str) -> Runner:
     return Runner.named(recipe["method"], recipe["settings"], seed=recipe["seed"], device=device)
+
+
+@contextmanager
+def _forgiving_a_trial(recipe: Mapping[str, Any]) -> Iterator[None]:
+    """A search has to try some settings that are too bold, so a trial may diverge."""
+    try:
+        yield
+    except FloatingPointError as error:
+        if not recipe.get("may_diverge"):
+            raise
+        log.warning("%s, so this trial gets the score of plain FBP", error)
 
 
 def train_model(
@@ -53,13 +64,16 @@ def train_model(
     runner = _runner(recipe, device)
     with drafting(model) as draft:
         key = runner.record() | {"data": list(map(file_digest, [*scans, *references]))}
-        checkpoint, start = Progress(draft, key).checkpoint, time.perf_counter()
-        if one_case:
-            state = runner.fit(ScanFile(scans[0]), checkpoint)
-        else:
-            data = map(read_labelled, scans, references) if references else map(read_scan, scans)
-            state = runner.fit_scans(list(data), checkpoint)
-        cost = {"training_s": time.perf_counter() - start, "peak_mb": peak_megabytes()}
+        checkpoint, elapsed, state = Progress(draft, key).checkpoint, stopwatch(device), None
+        with _forgiving_a_trial(recipe):
+            if one_case:
+                state = runner.fit(ScanFile(scans[0]), checkpoint)
+            else:
+                data = (
+                    map(read_labelled, scans, references) if references else map(read_scan, scans)
+                )
+                state = runner.fit_scans(list(data), checkpoint)
+        cost = {"training_s": elapsed(), "peak_mb": peak_megabytes()}
         content = io.BytesIO()
         torch.save({"state": state, "provenance": stamp(runner.record()), **cost}, content)
         draft.scratch.write_bytes(content.getbuffer())
@@ -83,23 +97,17 @@ def denoise_case(
     recipe: Mapping[str, Any],
     device: str,
 ) -> None:
-    """Denoise the slices of a scan that the `scored` file lists, and write them to `image`.
-
-    A search for the best settings has to try some that are too bold, so a tuning trial that
-    diverges does not fail.
-    """
+    """Denoise the slices of a scan that the `scored` file lists, and write them to `image`."""
     runner, shared = _runner(recipe, device), _read_model(model)
     indices = json.loads(scored.read_text())[: recipe["slices"]]
     with drafting(image) as draft:
         key = runner.record() | {"data": [file_digest(path) for path in (scan, model) if path]}
         kept, peak_mb = Progress(draft, key), shared["peak_mb"]
-        try:
-            runner.run(ScanFile(scan), kept, indices=indices, state=shared["state"])
-        except FloatingPointError as error:
-            if not recipe.get("may_diverge"):
-                raise
-            log.warning("%s, so this trial gets the score of plain FBP", error)
-            Runner.named("fbp", device=device).run(ScanFile(scan), kept, indices=indices)
+        if model is None or shared["state"] is not None:
+            with _forgiving_a_trial(recipe):
+                runner.run(ScanFile(scan), kept, indices=indices, state=shared["state"])
+        if diverged := [index for index in indices if index not in kept]:
+            Runner.named("fbp", device=device).run(ScanFile(scan), kept, indices=diverged)
         with new_hdf5(draft.scratch) as file:
             for finished in (kept[index] for index in indices):
                 file.append("image", finished.image[None])
