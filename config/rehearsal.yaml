@@ -1,6 +1,7 @@
 # The cohort's study at a tiny size, on development patients. Its scores mean nothing.
 #   ./run --configfile config/cohort.yaml config/rehearsal.yaml
 study: rehearsal
+frozen_at: null
 most_steps: 20
 protocol: {views: 192, channels: 96}
 

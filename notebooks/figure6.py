@@ -43,6 +43,7 @@ def page(example):
     figure.suptitle(f"{example.title}; {example.budget} budget")
     show(axes[0], images["frequencyct"], example.window, f"FrequencyCT, {example.window_name}")
     axes[0].set(xlabel="Orange: signal\nBlue: background")
+    example.leave_out_padding(axes[0])
     for square, colour in (signal, ORANGE), (background, SKY):
         outline(axes[0], square, len(images["fbp"]), colour)
     for panel, ratio in zip(axes[1:3], ("SNR", "CNR"), strict=True):

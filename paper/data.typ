@@ -6,13 +6,12 @@
   #let (train, tune, test) = data.patients
   #let noise = (simulated: "is simulated here", supplied: "came with the data", measured: "was measured")
   *#name* #if data.missing != none [is missing from this study (#data.missing).] else [
-    has #counted(test.len(), "test patient")#if train.len() + tune.len() > 0 [, #tune.len() for tuning
-      and #train.len() for training]\; its noise #noise.at(data.noise).
+    has #counted(test.len(), "test patient")#if train.len() + tune.len() > 0 [, #spelt(tune.len()) for tuning
+      and #spelt(train.len()) for training]\; its noise #noise.at(data.noise).
   ]
-  #if data.real [It is a real scanner's.]
-  Sources: #data.credits.map(c => [#c.collection (#c.licence\; #c.citation)]).join(", ").
-
+  #if data.real [It is from a real scanner.]
 ]
+A phantom or an animal counts as a patient. The data's sources are credited on the last page.
 
 #if study.datasets.values().any(data => data.noise == "simulated") [
   Where we simulate, the reference is the full-dose image, floored at −1000 HU and set to air outside

@@ -1,7 +1,7 @@
 #import "parts.typ": *
 
 #if facts.extension != none [
-  #let (row, psnr, rival, lead, least) = facts.extension
+  #let (row, psnr, rivals, least) = facts.extension
   #let s = study.variants.at(row).settings
 
   = Our extension: dual-domain denoising
@@ -24,14 +24,11 @@
     each ray weighted by the inverse of its variance plus an allowance for the projector's error. This stage
     fades out behind a blurring detector, which the projector does not model.
 
-  It had far more design effort than any other method here: over two hundred trials, on tuning and
-  training slices of our sample, phantoms, an independent simulator and four measured objects. Its prototype ran on all
-  seven of the sample's test patients, and their scores prompted its handling of starved scans, of images without raw data, and of a
-  wrong noise model.
-
-  It reaches #psnr dB, #decibels(lead) #if lead < 0 [behind] else [ahead of] the strongest other
-  method, #rival (@extension). At worst, on any one patient of that main comparison, it is #decibels(least)
-  #if least < 0 [behind] else [ahead of] the best of the others.
+  It had far more design effort than any other method here (@exposure). It reaches #psnr dB, which is
+  #ahead(rivals.first().lead) the strongest other method, #rivals.first().label#interval(rivals.first()).
+  #for rival in rivals.slice(1) [It is #ahead(rival.lead) the strongest that needs no clean images,
+    #rival.label#interval(rival).]
+  On the patient where it does worst, it is #ahead(least) the best of the others (@extension).
 
   #results-table("extension", float: false) <extension>
   #if json("/tables/parts.json").rows.len() > 0 {

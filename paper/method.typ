@@ -14,7 +14,7 @@ We ask whether a reader who builds the method from its description gets those ga
 its parts they depend on. One command regenerates this document, and every result in it is read
 from the tables that the command made.
 
-#picture("figure1", at: bottom)[
+#picture("figure1")[
   Five ways to make a training pair from one sinogram. The patches are shown less their smooth
   background; orange bins are withheld.
 ] <schemes>

@@ -10,10 +10,44 @@
 #let real = study.datasets.values().any(data => data.real and data.missing == none)
 #let others = rows.filter(v => v.skipped == none and not v.at("weaker", default: false)).len() - 1
 
+#let confirmatory = study.frozen_at != none
+#let tested = facts.patients > 1 and facts.psnr != none
+#let rivals = facts.rivals.values()
+// The paper's baselines: the rows that decide its claims, and the rows on images.
+#let baselines = rivals.filter(r => r.role == "baseline" and not r.weaker)
+#let on-images = rivals.filter(r => r.role == "baseline" and r.domain == "image")
+#let both-domains = rivals.any(r => r.weaker == true)
+
 #let listed(items) = items.join(", ", last: " and ")
-#let counted(n, noun) = [#n #noun#if n != 1 [s]]
-#let decibels(x) = [#calc.round(calc.abs(x), digits: 2) dB]
+#let spelt(n) = "none one two three four five six seven eight nine".split().at(n, default: str(n))
+#let counted(n, noun) = [#if n == 0 [no] else { spelt(n) } #noun#if n != 1 [s]]
+#let fixed(x) = {
+  let hundredths = int(calc.round(100 * calc.abs(x)))
+  str(calc.quo(hundredths, 100)) + "." + str(100 + calc.rem(hundredths, 100)).slice(1)
+}
+#let signed(x) = if x < 0 { "−" } else { "+" } + fixed(x)
+#let decibels(x) = [#fixed(x)~dB]
 #let percent(x) = [#calc.round(100 * x, digits: 2)%]
+#let ahead(lead) = [#decibels(lead) #if lead < 0 [behind] else [ahead of]]
+#let interval(found) = if found.interval != none [ (adjusted interval #box(found.interval.replace("-", "−")))]
+#let span(found) = {
+  let (least, most) = (calc.min, calc.max).map(end => end(..found.map(r => calc.abs(r.lead))))
+  if least == most { decibels(most) } else [#fixed(least) to #decibels(most)]
+}
+#let claim(name) = facts.claims.find(c => c.claim == name)
+
+// What the rule makes of FrequencyCT's leads over these rivals, as the rest of a sentence about it.
+#let outcomes(found, named: true) = {
+  let verbs = (better: [leads], equivalent: [is equivalent to], undecided: [cannot be told from], worse: [trails])
+  let groups = verbs.pairs().map(((side, verb)) => (side, verb, found.filter(r => r.outcome == side)))
+  let clauses = groups.filter(group => group.last().len() > 0).map(((side, verb, group)) => {
+    let who = if group.len() == found.len() and found.len() > 2 [all #spelt(found.len())] else if named {
+      listed(group.map(r => r.label.replace(regex(" \\((sinogram|image)\\)$"), "")))
+    } else { spelt(group.len()) }
+    [#verb #who#if side in ("better", "worse") [ by #span(group)]]
+  })
+  if named { clauses.join("; it ", last: "; and it ") } else { clauses.join(", ", last: ", and ") }
+}
 
 #let article(title, body) = [
   #set document(title: title, date: none)
@@ -37,6 +71,9 @@
 
   #body
 ]
+
+#let credits = [*Data credits.* #for (name, data) in study.datasets [
+  _#name:_ #data.credits.map(c => [#c.collection (#c.licence\; #c.citation)]).join(", ").]]
 
 #let provenance = [*Provenance.* Seed #study.seed\;
   #study.environment.pairs().map(((name, version)) => [#name #version]).join(", ").]
@@ -91,19 +128,16 @@
 
 #let filled(name) = json("/tables/" + name + ".json").rows.len() > 0
 
-// Who is ahead of FrequencyCT, level with it or behind it, in the mean.
+// Who is ahead of FrequencyCT, level with it or behind it, where there are too few cases for tests.
 #let standing(leads) = {
   let others = leads.pairs().filter(((name, _)) => name != "frequencyct").map(pair => pair.last())
   others = others.filter(m => m.role != "extension")
   let ahead = others.filter(m => m.lead > facts.rule.margin)
   let level = others.filter(m => calc.abs(m.lead) <= facts.rule.margin)
   let behind = others.len() - ahead.len() - level.len()
-  if ahead.len() == 0 [no other method is ahead of FrequencyCT by more than #facts.rule.margin dB] else [
-    #listed(ahead.map(m => [#m.label (#decibels(m.lead))])) #if ahead.len() == 1 [is] else [are]
-    ahead of FrequencyCT]
-  if level.len() > 0 [; #listed(level.map(m => m.label)) #if level.len() == 1 [is] else [are] within
-    #facts.rule.margin dB of it]
-  [; it leads #counted(behind, "other") by more than #facts.rule.margin dB]
+  [FrequencyCT leads #counted(behind, "method") by more than #facts.rule.margin dB, is within that of
+    #spelt(level.len()), and trails #spelt(ahead.len())#if ahead.len() > 0 [, the best of which is #ahead.first().label,
+      by #decibels(ahead.first().lead)]]
 }
 
 #let effect(name, subject) = if name in facts.ablations {

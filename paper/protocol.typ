@@ -18,11 +18,6 @@ On images, Noise2Sim learns from adjacent slices where a scan has them, and othe
 authors' 2-D form. Every learned method that works on the sinogram is reconstructed with the plain
 ramp filter.
 
-FrequencyCT had more design effort than its baselines. Its recipe was first explored on
-PANCREAS\_0001, and its anchor and truncation rules were worked out on the tuning and training
-patients of our sample. Pilots of it and of our own method ran on all seven patients that the sample
-tests. So all 13 patients of the sample, and the colonography, are for development, and confirm nothing.
-
 #if study.budget == "quick" [
   This study uses our _quick_ budget, not the authors' settings. Each learned baseline trains a
   narrower network on patches, for about the same amount of arithmetic, and FrequencyCT for less. To
@@ -39,6 +34,26 @@ tests. So all 13 patients of the sample, and the colonography, are for developme
 ]
 #let absent = json("/tables/published.json").rows.filter(row => row.last() == "not run").map(row => row.first())
 #if absent.len() > 0 [This study has no score for #listed(absent), which the sample study runs.]
+
+== Which patients shaped which method <exposure>
+
+We developed everything on a _sample_ of 13 public patients: two for training, four for tuning and
+seven that the sample's own study tests. All 13 have shaped some method, so none of them confirms anything.
+
+- *The published methods* that have trials in @methods were tuned on one slice each of two tuning patients, A002304 and A072894,
+  with at most ten trials a row. Their lengths of training were chosen on the same two slices.
+- *FrequencyCT* was tuned in the same way, but had more design effort. Its recipe was first explored on PANCREAS\_0001, and
+  its rules for the anchor and the truncation were worked out on the training and tuning patients. A pilot ran on all seven
+  test patients.
+- *Our own method* had over two hundred trials, on the training and tuning patients, on phantoms, on
+  XCIST's scans and on four measured objects, among them the quail. Its prototype ran on all seven test patients, whose scores
+  prompted its handling of starved scans, of images without raw data, and of a wrong noise model.
+- *The colonography* was used to test the software on DICOM series.
+
+#if confirmatory [
+  The rule, the settings and the methods were fixed in commit #raw(study.frozen_at), before any method had run on a test
+  patient of #study.main.
+] else [This study is not a confirmatory one.]
 
 == Scores and verdicts
 

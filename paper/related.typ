@@ -49,9 +49,8 @@
 #for (name, words) in present [
   == #study.variants.at(name).label
   #words
-  #if name in facts.methods [
-    #let lead = facts.methods.at(name).lead
-    Here it is #decibels(lead) #if lead < 0 [behind] else [ahead of] FrequencyCT, on the slices that both have.
+  #if name in facts.rivals [
+    Here it is #ahead(-facts.rivals.at(name).lead) FrequencyCT, on the slices that both have.
   ]
 ]
 

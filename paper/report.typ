@@ -3,19 +3,21 @@
 
 #show: article.with(subject.label + " against " + str(others) + if others == 1 { " other method" } else { " other methods" })
 
-#let with-leads(rivals) = listed(rivals.map(r => [#r.label (#r.lead.replace("-", "−") dB)]))
+#let with-leads(found) = listed(found.map(r => [#r.label (#signed(r.lead) dB)]))
+#let sides = (better: [It is *ahead* of], worse: [It is *behind*], equivalent: [It is *equivalent* to],
+  undecided: [The tests *cannot tell* it from])
 
 = Summary
 
 #if facts.psnr == none [The main data set has no reference, so there are no paired tests.] else [
   On #counted(facts.patients, "test patient"), #subject.label reaches #facts.psnr dB (PSNR on #facts.window).
   Its mean lead over each rival follows in brackets.
-  #if facts.patients < 2 [One patient allows no test: #with-leads(facts.undecided).] else [
-    #if facts.better.len() > 0 [It is *ahead* of #with-leads(facts.better).]
-    #if facts.worse.len() > 0 [It is *behind* #with-leads(facts.worse).]
-    #if facts.equivalent.len() > 0 [It is *equivalent* to #with-leads(facts.equivalent).]
-    #if facts.undecided.len() > 0 [The tests *cannot tell* it from #with-leads(facts.undecided).]
-  ]
+  #if facts.patients < 2 [One patient allows no test: #with-leads(rivals).] else {
+    for (side, words) in sides {
+      let found = rivals.filter(r => r.outcome == side)
+      if found.len() > 0 [#words #with-leads(found). ]
+    }
+  }
 ]
 
 #if facts.psnr != none and facts.patients > 1 [The patient is the unit: slices and noise draws are averaged first, and
@@ -60,5 +62,7 @@ reference has noise of its own, and PSNR rewards a method for keeping it. #if st
 
 #if study.budget == "converged" [#results-table("steps", float: false) <steps>]
 #results-table("methods", wide: ("Idea", "Source"), float: false)
+
+#credits
 
 #provenance

@@ -7,12 +7,9 @@
 @headline gives the main comparison, and @grid one slice of it.
 #if facts.psnr != none [
   FrequencyCT improves on plain FBP in #facts.scans_gaining of the study's
-  #counted(facts.scans, "scored scan"), counting every slice and dose. In the main comparison,
-  #standing(facts.methods).
-  #if "fbp-hann" in facts.methods [
-    The comparison that matters in practice is with a tuned filter, and there the difference is
-    #decibels(facts.methods.fbp-hann.lead) in #if facts.methods.fbp-hann.lead < 0 [FrequencyCT's] else [the Hann filter's] favour.
-  ]
+  #counted(facts.scans, "scored scan"), counting every slice and dose.
+  #let rest = rivals.filter(r => r.role not in ("baseline", "extension", "control"))
+  #if tested and rest.len() > 0 [Beyond the paper's baselines, it #outcomes(rest).]
 ]
 @patients shows each patient, and @comparisons the paired differences.
 #if facts.starved > 0 [@starvation sets apart the #counted(facts.starved, "photon-starved patient").]
@@ -20,10 +17,11 @@
 A patient's reference is itself a noisy image, and PSNR rewards a method for keeping that noise.
 A phantom's has none.
 #for (name, leads) in facts.elsewhere [#if leads.len() > 0 [On #name, #standing(leads). ]]
-@quality has every data set and dose. @regions gives the measures that need no reference#if real [, on real scans]\; a blur
+@ranking compares the data sets, and @quality has every dose. @regions gives the measures that need no reference#if real [, on real scans]\; a blur
 raises SNR and CNR too, so they must be read with the images.
 
 #results-table("headline") <headline>
+#results-table("ranking") <ranking>
 #picture("figure6")[
   SNR and CNR in the marked regions, and the background's noise power spectrum for FBP, FrequencyCT
   and the other methods of highest SNR.
@@ -63,12 +61,7 @@ raises SNR and CNR too, so they must be read with the images.
 
 == The claims
 
-@claims applies the rule.
-#for verdict in ("reproduced", "not reproduced") {
-  let found = facts.claims.filter(claim => claim.verdict == verdict)
-  if found.len() > 0 [*#upper(verdict.first())#verdict.slice(1):* #listed(found.map(claim => [“#claim.claim”])). ]
-}
-#counted(facts.claims.filter(claim => claim.verdict == "undecided").len(), "claim") of #facts.claims.len() stay undecided, each for the reason in the table.
+@claims, on the first page, applies the rule to each claim, and gives the reason for each verdict.
 #if filled("domains") [@domains applies the same rule to the baselines on images.]
 #if "convergence" in pages [
   @convergence shows which methods were still improving.
@@ -77,7 +70,6 @@ raises SNR and CNR too, so they must be read with the images.
 ]
 @published sets the paper's own values beside ours. On Mayo 2020, they put FrequencyCT behind six of its eight baselines.
 
-#results-table("claims", float: false) <claims>
 #if filled("domains") [#results-table("domains", float: false) <domains>]
 #results-table("published", float: false) <published>
 

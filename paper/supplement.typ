@@ -1,6 +1,5 @@
 #import "parts.typ": *
 
-#pagebreak(weak: true)
 #set heading(numbering: "A.1")
 #counter(heading).update(0)
 
@@ -21,5 +20,7 @@
 }
 
 #include "related.typ"
+
+#credits
 
 #provenance

@@ -8,9 +8,16 @@ import pytest
 from scipy.stats import ttest_1samp, ttest_rel
 
 from frequencyct.evaluation.statistics import adjusted, paired, summarise
-from frequencyct.study.report.breakdowns import starvation, starved_patients, truncation
+from frequencyct.study.report.breakdowns import (
+    rank_agreement,
+    starvation,
+    starved_patients,
+    truncation,
+)
 from frequencyct.study.report.claims import claims
 from frequencyct.study.report.compare import differences
+from frequencyct.study.report.extension import extension
+from frequencyct.study.report.facts import facts
 from frequencyct.study.report.hypotheses import judged
 from frequencyct.study.report.paired_tables import comparisons, more_steps_add, verdicts
 from frequencyct.study.report.results import Results
@@ -148,6 +155,28 @@ def test_starved_patients_are_reported_apart(results):
     results.metrics["thickest_rays"] = np.log(1e5 / np.where(thick, 99, 101))
     assert starved_patients(results) == ["A058062", "LIDC-IDRI-0003"]
     assert list(starvation(results).cells.query("Method == 'FBP'")["Patients"]) == ["2", "5"]
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_another_data_set_may_confirm_or_reverse_the_ranking(results, sign):
+    main = results.at_main_dose()
+    other = main.assign(dataset="other", psnr=70 + sign * main["psnr"])
+    results.metrics = pd.concat([main, other])
+    assert rank_agreement(results) == {"other": sign}
+
+
+def test_the_papers_sentences_quote_the_tables_leads(results):
+    results.metrics["thickest_rays"] = 5.0
+    known, table = facts(results), comparisons(results).cells
+    table.index = table["Method"].str.removesuffix(" †")
+    assert len(known["rivals"]) == len(table)
+    for rival in known["rivals"].values():
+        row = table.loc[rival["label"]]
+        assert float(row["FrequencyCT's lead"]) == rival["lead"]
+        assert row["Adjusted interval"] == rival["interval"]
+        assert row["Outcome"].startswith(rival["outcome"])
+    best, row = known["extension"]["rivals"][0], extension(results).cells.query("Dose == '10%'")
+    assert [best["label"], best["interval"]] == [*row.iloc[0][["Against", "Adjusted interval"]]]
 
 
 def test_what_more_steps_add_may_be_a_loss(results):

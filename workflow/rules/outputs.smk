@@ -20,14 +20,14 @@ if STUDY.replicates:
     TABLES += ["claims", "ablations", "published"]
     TABLES += ["extension", "parts"] * ("dual-domain" in STUDY.methods)
     SMALL_TABLES.append("variance.csv")
-    DETAILS += ["domains", "truncation", "starvation"]
+    DETAILS += ["domains", "truncation", "starvation", "ranking"]
 else:
     DOCUMENT, FIGURES = "report", ["comparison"]
     TABLES += ["similarity"] + ["ablations"] * bool(STUDY.ablations)
 TABLE_FORMATS = [".csv", ".md", ".tex", ".json"]
 REDRAWN = OUT.parent / "redrawn"
 EXAMPLES = {name: examples(PLAN, name) for name in {*FIGURES, "comparison"}}
-PLOTS = ["patients"]
+PLOTS = ["patients"] + ["leads"] * STUDY.replicates
 if any(variant.sweep for variant in PLAN.variants.values()):
     PLOTS.append("sweeps")
 if STUDY.convergence.factors or read_ladders(STUDY).keys() & STUDY.methods.keys():
@@ -99,4 +99,6 @@ def closing_words(files):
     """Put the main table before the name of the document that holds it."""
     if str(OUT / f"{DOCUMENT}.pdf") not in files:
         return files
-    return [(OUT / "tables/headline.md").read_text(encoding="utf-8"), *files]
+    alone = len({PLAN.cases[PLAN.main][case].patient for case in TESTED}) == 1
+    demo = ["This is a one-patient demo, so it makes no statistical tests."] * alone
+    return [(OUT / "tables/headline.md").read_text(encoding="utf-8"), *demo, *files]

@@ -39,7 +39,7 @@ rule plot:
         OUT.parent / "{study}/logs/notebooks/{name}.log",
         notebook=OUT.parent / "{study}/notebooks/{name}.ipynb",
     wildcard_constraints:
-        name="patients|sweeps|convergence|curves",
+        name="patients|leads|sweeps|convergence|curves",
     localrule: True
     conda:
         "../../envs/environment.yaml"

@@ -24,7 +24,7 @@ rule redraw:
         ],
         [
             REDRAWN / f"figures/{name}.pdf"
-            for name in ("patients", "sweeps", "convergence", "curves")
+            for name in ("patients", "leads", "sweeps", "convergence", "curves")
         ],
 
 

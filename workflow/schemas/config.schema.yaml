@@ -1208,6 +1208,15 @@ properties:
     format: path
     title: Results
     type: string
+  frozen_at:
+    anyOf:
+    - pattern: ^[0-9a-f]{7,40}$
+      type: string
+    - type: 'null'
+    default: null
+    description: For a confirmatory study, the commit that fixed its rule, settings
+      and methods.
+    title: Frozen At
   seed:
     default: 0
     title: Seed

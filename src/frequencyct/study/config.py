@@ -238,6 +238,8 @@ class Study(Site):
     study: Name
     """The study's name. Its results go to `results/STUDY`."""
     results: Path = Path("results")
+    frozen_at: Annotated[str, Field(pattern="^[0-9a-f]{7,40}$")] | None = None
+    """For a confirmatory study, the commit that fixed its rule, settings and methods."""
     seed: int = 0
     budget: Budget = "quick"
     most_steps: int | None = Field(default=None, ge=1)

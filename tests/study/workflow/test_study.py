@@ -40,6 +40,9 @@ def test_the_run_ends_with_the_table_and_the_paper_agrees_with_it(finished):
     text = " ".join(" ".join(page.extract_text().split()) for page in pages)
     assert f"reaches {psnr:.2f} dB" in text
     assert "Hann #emph[x] $a_b$" in text
+    (gain,) = pd.read_csv(finished.results / "tables/claims.csv")["Lead"][:1]
+    assert f"{gain:.2f} dB ahead of plain filtered" in text
+    assert "Conclusion" in text and "not a confirmatory one" in text
 
 
 def test_a_result_can_be_made_again_from_what_it_records(finished):

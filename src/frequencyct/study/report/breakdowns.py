@@ -1,12 +1,14 @@
-"""Tables that take a claim apart: by a baseline's domain, by the two effects of truncation, and by
-whether a patient is starved of photons."""
+"""Tables that take a result apart: by a baseline's domain, by the two effects of truncation, by
+whether a patient is starved of photons, and by data set."""
 
 import numpy as np
+import pandas as pd
 
 from frequencyct.evaluation.statistics import paired, summarise
 from frequencyct.study.report.cells import (
     conditions,
     difference_cells,
+    footnotes,
     method_cells,
     patient_mean,
     rows_of,
@@ -16,7 +18,7 @@ from frequencyct.study.report.claims import ANY_PATCHES, NO_CLAMP, changed
 from frequencyct.study.report.paired_tables import adjustment, leads, rivals
 from frequencyct.study.report.results import Results
 from frequencyct.study.report.rule import RULE, outcome
-from frequencyct.study.report.table import Table, number, text_table
+from frequencyct.study.report.table import Table, higher, number, text_table
 from frequencyct.study.stages.prepare import THICKEST_SHARE
 
 STARVED_PHOTONS = 100
@@ -79,3 +81,44 @@ def starvation(results: Results) -> Table:
         "adjusted, and decide no claim. "
     )
     return text_table(caption + conditions(results), table, "Group", "Method")._replace(grouped=1)
+
+
+def _psnr_by_data_set(results: Results) -> pd.DataFrame:
+    """Return each stronger row's mean PSNR at the main dose, with a column for each data set."""
+    names = [name for name, v in results.variants().items() if not v.get("weaker")]
+    means = {
+        dataset: [patient_mean(rows_of(results.at_main_dose(dataset), n), "psnr") for n in names]
+        for dataset in results.metrics["dataset"].unique()
+    }
+    return pd.DataFrame(means, names).dropna(how="all").dropna(axis="columns", how="all")
+
+
+def rank_agreement(results: Results) -> dict[str, float]:
+    """Return Spearman's correlation of each other data set's order of methods with the main one's.
+
+    Plain FBP is left out, since it is last everywhere.
+    """
+    means, main = _psnr_by_data_set(results).drop("fbp", errors="ignore"), results.study["main"]
+    if main not in means:
+        return {}
+    return means.corr("spearman", min_periods=4)[main].drop(main).dropna().round(2).to_dict()
+
+
+def ranking(results: Results) -> Table:
+    """Tabulate the methods' PSNR on every data set that has a reference."""
+    means, variants = _psnr_by_data_set(results), results.variants()
+    table = [
+        {"Method": method_cells(variants[str(name)])["Method"], **row.map(number).add_prefix("On ")}
+        for name, row in means.iterrows()
+    ]
+    agreement = ", ".join(f"{r:.2f} on {name}" for name, r in rank_agreement(results).items())
+    caption = (
+        "PSNR in dB on each data set that has a reference. Simulated noise is at the main dose."
+    )
+    if agreement:
+        caption += (
+            f" Without FBP, the order of the methods has a rank correlation with that on "
+            f"{results.study['main']} of {agreement}."
+        )
+    merits = {f"On {dataset}": higher for dataset in means}
+    return text_table(caption + footnotes(results), table, "Method")._replace(merits=merits)

@@ -88,6 +88,7 @@ def describe(plan: Plan) -> dict[str, Any]:
             mode="json",
             include={
                 "study",
+                "frozen_at",
                 "seed",
                 "budget",
                 "most_steps",

@@ -7,7 +7,7 @@ import pandas as pd
 from frequencyct.evaluation.statistics import adjusted, paired
 from frequencyct.study.report.cells import ADJUSTED, conditions, patient_mean, rows_of, tested_cells
 from frequencyct.study.report.results import Results
-from frequencyct.study.report.rule import outcome
+from frequencyct.study.report.rule import lead_facts, outcome
 from frequencyct.study.report.table import Table, text_table
 
 _STRONGEST = 3
@@ -52,14 +52,18 @@ def extension(results: Results) -> Table:
 
 
 def extension_facts(results: Results) -> dict[str, Any] | None:
+    """Describe our method's lead over the best other method, and the best unsupervised one."""
     metrics, own = results.at_main_dose(), ours(results)
     if not (leads := _leads(results, metrics)):
         return None
-    rival = next(iter(leads))
+    tests, variants = dict(zip(leads, adjusted([*leads.values()]), strict=True)), results.variants()
+    unsupervised = next(name for name in leads if variants[name].get("regime") != "supervised")
     return {
         "row": own,
-        "psnr": round(patient_mean(rows_of(metrics, own or ""), "psnr"), 2),
-        "rival": results.label(rival),
-        "lead": round(leads[rival].mean(), 2),
+        "psnr": f"{patient_mean(rows_of(metrics, own or ''), 'psnr'):.2f}",
+        "rivals": [
+            lead_facts(tests[name]) | {"label": results.label(name)}
+            for name in dict.fromkeys([next(iter(leads)), unsupervised])
+        ],
         "least": round(min(lead.min() for lead in leads.values()), 2),
     }

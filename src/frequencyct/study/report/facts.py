@@ -5,14 +5,14 @@ from typing import Any
 
 import pandas as pd
 
-from frequencyct.evaluation.statistics import ALPHA, paired
-from frequencyct.study.report.breakdowns import STARVED_PHOTONS, starved_patients
+from frequencyct.evaluation.statistics import ALPHA, Difference, paired
+from frequencyct.study.report.breakdowns import STARVED_PHOTONS, rank_agreement, starved_patients
 from frequencyct.study.report.cells import patient_mean, rows_of
 from frequencyct.study.report.claims import LEAST_CORRELATION, SLOPE_TOLERANCE, claims
 from frequencyct.study.report.extension import extension_facts
 from frequencyct.study.report.paired_tables import leads
 from frequencyct.study.report.results import Results
-from frequencyct.study.report.rule import MARGIN_DB, outcome
+from frequencyct.study.report.rule import MARGIN_DB, lead_facts
 from frequencyct.study.stages.prepare import THICKEST_SHARE
 
 
@@ -53,16 +53,18 @@ def _overview(results: Results) -> dict[str, Any]:
     }
 
 
-def subject_facts(results: Results) -> dict[str, Any]:
-    """Sort the subject's rivals by the outcome of its lead over each."""
-    groups: dict[str, list[dict[str, str]]] = {
-        side: [] for side in ("better", "worse", "equivalent", "undecided")
+def _rivals(results: Results) -> dict[str, dict[str, Any]]:
+    """Return the subject's lead over each rival that ran, with the strongest rival first."""
+    variants, keys = results.variants(), ("label", "role", "domain", "weaker", "regime")
+    ran = {name: lead for name, lead in leads(results).items() if lead.patients}
+    return {
+        name: lead_facts(ran[name]) | {key: variants[name].get(key) for key in keys}
+        for name in sorted(ran, key=lambda name: ran[name].mean)
     }
-    for name, lead in leads(results).items():
-        if lead.patients:
-            rival = {"label": results.label(name), "lead": f"{lead.mean:+.2f}"}
-            groups[outcome(lead).removesuffix(" (small)")].append(rival)
-    return _overview(results) | groups
+
+
+def subject_facts(results: Results) -> dict[str, Any]:
+    return _overview(results) | {"rivals": _rivals(results)}
 
 
 def facts(results: Results) -> dict[str, Any]:
@@ -70,17 +72,27 @@ def facts(results: Results) -> dict[str, Any]:
     by_slice = results.metrics.set_index(["dataset", "case", "slice", "dose", "draw"])
     ours, plain = (by_slice[by_slice["variant"] == name]["psnr"] for name in ("frequencyct", "fbp"))
     gains = (ours - plain).dropna()
-    return _overview(results) | {
+    costs = results.costs[results.costs["dataset"] == results.study["main"]]
+    seconds = costs.groupby("variant")["seconds"].median().dropna()
+    return subject_facts(results) | {
         "starved": len(starved_patients(results)),
         "scans": len(gains),
         "scans_gaining": int((gains > 0).sum()),
-        "methods": _leads(results, metrics, "method"),
         "ablations": _leads(results, metrics, "ablation"),
         "elsewhere": {
             dataset: _leads(results, results.at_main_dose(dataset), "method")
             for dataset in results.metrics["dataset"].unique()
             if dataset != results.study["main"]
         },
+        "agreement": rank_agreement(results),
+        "seconds": seconds.map("{:.1f}".format).to_dict(),
         "extension": extension_facts(results),
-        "claims": [claim._asdict() | {"difference": None} for claim in claims(results)],
+        "claims": [
+            claim._asdict() | {"difference": None} | _quoted(claim.difference)
+            for claim in claims(results)
+        ],
     }
+
+
+def _quoted(lead: Difference | None) -> dict[str, Any]:
+    return lead_facts(lead) if lead and lead.patients else {"lead": None}

@@ -1,6 +1,6 @@
 """The rule that turns a lead into an outcome. Every table of verdicts uses it."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from frequencyct.evaluation.statistics import Difference
 
@@ -32,3 +32,12 @@ def verdict(lead: Difference) -> Verdict:
     if outcome(lead) == "undecided":
         return "undecided"
     return "reproduced" if lead.low > 0 else "not reproduced"
+
+
+def lead_facts(lead: Difference) -> dict[str, Any]:
+    """Return a lead as the paper's sentences quote it, rounded as the tables are."""
+    return {
+        "lead": round(lead.mean, 2),
+        "interval": f"[{lead.low:+.2f}, {lead.high:+.2f}]" if lead.patients > 1 else None,
+        "outcome": outcome(lead).removesuffix(" (small)"),
+    }

@@ -70,6 +70,7 @@ def comparison_page(example: Example, spectra: bool) -> Figure:
         row, column = divmod(place, columns)
         left, top = margin + column * (side + 0.04), _HEADING + row * row_height + _TITLE
         show(whole := panel(left, top, side), image, window)
+        example.leave_out_padding(whole)
         whole.set_title(title, size=6.5)
         outline(whole, zoom, len(image), ORANGE)
         below = top + side + 0.02 * (count <= _FEW)
@@ -79,6 +80,7 @@ def comparison_page(example: Example, spectra: bool) -> Figure:
             # Resampling would average the noise away, so single pixels are shown.
             errors = panel(*beside, small)
             show(errors, image - truth, (-reach, reach), cmap="vlag", interpolation="nearest")
+            example.leave_out_padding(errors)
         if spectra:
             corner = panel(left + 0.76 * side, top + 0.76 * side, 0.24 * side)
             show(corner, log_spectrum(image), (level - 3, level + 3), cmap="viridis")

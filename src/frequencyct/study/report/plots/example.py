@@ -65,6 +65,12 @@ class Example:
     def image(self, name: str) -> Array:
         return read_images(Path(self.images[name]), self.known)[0]
 
+    def leave_out_padding(self, axes: Axes) -> None:
+        """Limit a picture of a whole image to the part that is scored."""
+        rows, columns = self.known.crop(np.indices(self.known.scan_shape[1:]))
+        axes.set_xlim(columns.min() - 0.5, columns.max() + 0.5)
+        axes.set_ylim(rows.max() + 0.5, rows.min() - 0.5)
+
     @property
     def squares(self) -> list[Square]:
         return self.known.squares(0, self.regions)
