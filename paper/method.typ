@@ -14,11 +14,6 @@ We ask whether a reader who builds the method from its description gets those ga
 its parts they depend on. One command regenerates this document, and every result in it is read
 from the tables that the command made.
 
-#picture("figure1")[
-  Five ways to make a training pair from one sinogram. The patches are shown less their smooth
-  background; orange bins are withheld.
-] <schemes>
-
 = The method
 
 == What the paper says
@@ -32,10 +27,6 @@ truncation steadies the gradients. Each step draws a sample $m$ of the mask bank
 the noise bank, and lowers
 $ norm(f(op("clamp")(m)) - op("clamp")(s))^2. $
 The network $f$ is then applied to the untruncated $y$, and FBP reconstructs the result (@fitting).
-
-#picture("figure2")[
-  The sinogram's spectrum. The circle is the anchor that we derive from this scan.
-] <spectrum>
 
 == What we interpreted
 
@@ -60,6 +51,15 @@ therefore ours.
 - *Training.* Adam takes #own.steps steps of #own.batch patches of #own.patch×#own.patch bins,
   centred on #if own.thin_rays == none [any ray through the object] else [thin rays: those that are not air, and whose
     line integral is under #own.thin_rays times the median. That choice is our addition].
+
+#picture("figure1")[
+  Five ways to make a training pair from one sinogram. The patches are shown less their smooth
+  background; orange bins are withheld.
+] <schemes>
+
+#picture("figure2")[
+  The sinogram's spectrum. The circle is the anchor that we derive from this scan.
+] <spectrum>
 
 Input and target both contain $y$'s own noise, which should teach a network to keep it. Our reading
 of why the method can work is this. Perturbing the spectrum spreads the heavy noise of the thick

@@ -72,16 +72,16 @@
   #body
 ]
 
-#let credits = [*Data credits.* #for (name, data) in study.datasets [
+#let credits = block(breakable: false)[*Data credits.* #for (name, data) in study.datasets [
   _#name:_ #data.credits.map(c => [#c.collection (#c.licence\; #c.citation)]).join(", ").]]
 
 #let provenance = [*Provenance.* Seed #study.seed\;
   #study.environment.pairs().map(((name, version)) => [#name #version]).join(", ").]
 
-#let picture(name, caption, page: 1, float: true, at: top) = figure(
+#let picture(name, caption, page: 1, float: true) = figure(
   image("/figures/" + name + ".pdf", width: 100%, page: page),
   caption: caption,
-  placement: if float { at },
+  placement: if float { top },
 )
 
 // The first `grouped` columns become headings, and those in `without` are left out.

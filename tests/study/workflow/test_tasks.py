@@ -41,6 +41,6 @@ def test_the_tasks_and_robustness_targets_reach_the_paper(project):
 
     pages = pypdf.PdfReader(project.results / "paper.pdf").pages
     text = " ".join(" ".join(page.extract_text().split()) for page in pages)
-    assert f"It reaches {round(psnr['dual-domain', 'plain'], 2):g} dB" in text
+    assert f"It reaches {psnr['dual-domain', 'plain']:.2f} dB" in text
     assert f"{tasks['dual-domain', 'ratio']:.2f} [" in text
     assert all(words in text for words in ("Modulated", "Calci", "from the image"))
