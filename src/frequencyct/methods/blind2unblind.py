@@ -49,6 +49,7 @@ class Blind2Unblind(NetworkMethod[Blind2UnblindSettings]):
     role = "baseline"
     regime = "dataset"
     settings_class = Blind2UnblindSettings
+    converged = 16
     search = (*RATE_SEARCH, *({"learning_rate": 7.5e-4 / 2**power} for power in (1, 2, 3)))
     # The steps amount to 100 epochs of 44,328 images in batches of four.
     published = dict(

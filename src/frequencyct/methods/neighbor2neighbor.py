@@ -41,6 +41,7 @@ class Neighbor2Neighbor(NetworkMethod[Neighbor2NeighborSettings]):
     role = "baseline"
     regime = "dataset"
     settings_class = Neighbor2NeighborSettings
+    converged = 16
     search = RATE_SEARCH
     # The steps amount to 100 epochs of 44,328 images in batches of four.
     published = dict(

@@ -37,6 +37,7 @@ class Noisier2Noise(NetworkMethod[Noisier2NoiseSettings]):
     regime = "dataset"
     uses_noise_model = True
     settings_class = Noisier2NoiseSettings
+    converged = 16
     search = (
         *({"learning_rate": rate, "alpha": 1.0} for rate in (1.5e-3, 3e-3, 6e-3, 1.2e-2)),
         *({"learning_rate": 3e-3, "alpha": alpha} for alpha in (0.6, 1.5)),

@@ -21,6 +21,7 @@ class RedCnn(SupervisedMethod[RedCnnSettings]):
     label = "RED-CNN (supervised)"
     citation = "Chen et al., IEEE TMI 36(12):2524–2535, 2017"
     settings_class = RedCnnSettings
+    converged = 4
     search = RATE_SEARCH
     # Eulig et al., doi:10.1002/mp.17379, tuned these settings. They also drop the last ReLU.
     published = dict(

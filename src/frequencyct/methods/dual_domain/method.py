@@ -61,6 +61,7 @@ class DualDomain(Method[DualDomainSettings]):
     restrains_itself = True
     steps_growth = 1 / 3
     settings_class = DualDomainSettings
+    converged = 2
     published = dict(steps=3200, orientations=8, iterations=8)
 
     def network(self) -> Fusion:
