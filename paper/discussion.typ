@@ -1,10 +1,8 @@
 #import "parts.typ": *
 
-#let leads(name) = name in facts.rivals and facts.rivals.at(name).outcome == "better"
 #let change(name) = facts.ablations.at("frequencyct." + name, default: (lead: none)).lead
 #let matters(name) = calc.abs(change(name)) > facts.rule.margin
-#let stronger = rivals.filter(r => r.outcome == "worse" and r.role != "extension")
-#let without-references = stronger.filter(r => r.regime != "supervised")
+#let without-references = rivals.filter(r => r.outcome == "worse" and r.role != "extension" and r.regime != "supervised")
 #let wins(found) = found.filter(r => r.outcome == "better").len()
 #let domain-matters = both-domains and wins(on-images) > wins(baselines)
 #let (truncation, law) = (claim("Truncation is needed"), claim("Variance grows as exp(p)"))
@@ -72,14 +70,14 @@ software, not a medical device.
 #if tested [
   = Conclusion
 
-  #if leads("fbp") [FrequencyCT can be rebuilt from its description, and it does denoise a scan with no other
+  #if facts.rivals.fbp.outcome == "better" [FrequencyCT can be rebuilt from its description, and it does denoise a scan with no other
     data#if "frequencyct" in facts.seconds [, here in #facts.seconds.frequencyct s a slice].] else [
     As we rebuilt it, FrequencyCT has no proven gain over plain FBP.]
   #if baselines.len() > 0 [Its claimed lead holds against #spelt(wins(baselines)) of the
     #counted(baselines.len(), "baseline")#if both-domains [, once each works in its stronger domain].]
   #if thin-rays-suffice [Its essential idea is to learn from the thin rays, whose noise is low#if fourier-replaceable [, and
     it does not depend on the Fourier transform].]
-  #if without-references.len() > 0 [The best other published method that needs no clean images,
+  #if without-references.len() > 0 [#if facts.extension != none [Our own aside, the] else [The] best method that needs no clean images,
     #without-references.first().label, is #ahead(-without-references.first().lead) it.]
   #if domain-matters [We suggest that a new sinogram method be compared with baselines that also get the sinogram.]
 ]

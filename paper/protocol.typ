@@ -41,7 +41,8 @@ We developed everything on a _sample_ of 13 public patients: two for training, f
 seven that the sample's own study tests. All 13 have shaped some method, so none of them confirms anything.
 
 - *The published methods* that have trials in @methods were tuned on one slice each of two tuning patients, A002304 and A072894,
-  with at most ten trials a row. Their lengths of training were chosen on the same two slices.
+  with at most ten trials a row. The lengths of the _converged_ budget were chosen on the same slices. A supervised
+  method trained on the second of them, and so was judged on the first alone.
 - *FrequencyCT* was tuned in the same way, but had more design effort. Its recipe was first explored on PANCREAS\_0001, and
   its rules for the anchor and the truncation were worked out on the training and tuning patients. A pilot ran on all seven
   test patients.

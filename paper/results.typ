@@ -15,7 +15,7 @@
 #if facts.starved > 0 [@starvation sets apart the #counted(facts.starved, "photon-starved patient").]
 
 A patient's reference is itself a noisy image, and PSNR rewards a method for keeping that noise.
-A phantom's has none.
+A phantom's has none. #if facts.extension != none and facts.elsewhere.values().any(leads => leads.len() > 0) [The counts that follow leave out our own method.]
 #for (name, leads) in facts.elsewhere [#if leads.len() > 0 [On #name, #standing(leads). ]]
 @ranking compares the data sets, and @quality has every dose. @regions gives the measures that need no reference#if real [, on real scans]\; a blur
 raises SNR and CNR too, so they must be read with the images.

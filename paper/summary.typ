@@ -42,7 +42,7 @@
   figure(image("/figures/leads.pdf", width: 100%), kind: "summary", supplement: none, numbering: none, caption: [
     The comparison at a glance. FrequencyCT is the better method to the right of zero.
     #if tested [Bars are adjusted 95% intervals, and the] else [The] grey band is ±#facts.rule.margin dB.
-    #if both-domains [A baseline's weaker domain had the shorter, _quick_ training.]
+    #if both-domains and study.budget == "converged" [A baseline's weaker domain had the shorter, _quick_ training.]
     The patients and the dose are those of @claims.
   ])
 }
