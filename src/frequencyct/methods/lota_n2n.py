@@ -44,6 +44,7 @@ class LotaN2n(NetworkMethod[LotaSettings]):
     citation = "Hu, Xia, Liu et al., arXiv:2607.24135"
     role = "related"
     settings_class = LotaSettings
+    converged = 2
     search = tuple({"weight": weight} for weight in (0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0))
     # These are ZS-N2N's settings, since the authors' own are unknown.
     published = ZS_N2N_PUBLISHED

@@ -40,6 +40,7 @@ class Noise2Inverse(NetworkMethod[Noise2InverseSettings]):
     citation = "Hendriksen, Pelt and Batenburg, IEEE TCI 6:1320–1335, 2020"
     regime = "scan"
     settings_class = Noise2InverseSettings
+    converged = 2
     search = (
         *({"splits": 4, "learning_rate": rate} for rate in (3e-3, 6e-3, 1.2e-2, 2.4e-2)),
         *({"splits": splits, "learning_rate": 6e-3} for splits in (2, 8, 16)),

@@ -25,6 +25,7 @@ class Noise2Void(NetworkMethod[Noise2VoidSettings]):
     citation = "Krull, Buchholz and Jug, CVPR 2019, 2129–2137"
     regime = "dataset"
     settings_class = Noise2VoidSettings
+    converged = 16
     search = RATE_SEARCH
     # The authors halve the rate when validation stalls; here it halves at fixed times.
     published = dict(

@@ -82,6 +82,7 @@ class Parm(Method[ParmSettings]):
     domain = "sinogram"
     uses_noise_model = True
     settings_class = ParmSettings
+    converged = 1
     search = RATE_SEARCH
     # Only the consistency weight is the authors'.
     published = dict(channels=32, depth=4, steps=20_000, batch=4, patch=256, learning_rate=3e-4)

@@ -87,6 +87,7 @@ class PhysicsPairs(NetworkMethod[PhysicsPairsSettings]):
     role = "related"
     uses_noise_model = True
     settings_class = PhysicsPairsSettings
+    converged = 4
     search = RATE_SEARCH
     # None of the authors' settings are known.
     published = dict(
