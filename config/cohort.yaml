@@ -1,6 +1,7 @@
 # The confirmatory study: forty patients on whom nothing was developed. Its rule, settings and
 # methods are fixed. docs/protocol.md explains it, and how to run it in pieces.
 study: cohort
+frozen_at: "f780ac3d67"
 budget: converged
 doses: [0.25, 0.1, 0.025]
 
