@@ -121,7 +121,7 @@ def test_tuning_survives_a_trial_that_diverges_and_then_finds_the_length(project
     }
     ladder = read_yaml(project.results / "tuning/ladder.yaml")["bold"]
     assert list(ladder) == {"slice": [1, 2, 4, 8], "dataset": [1, 4, 16, 32]}[regime]
-    assert ladder[4] > ladder[1]
+    assert ladder[max(ladder)] > ladder[1]
 
 
 def test_tuning_reads_no_test_patient(project):

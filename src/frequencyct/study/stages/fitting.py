@@ -64,7 +64,8 @@ def train_model(
     runner = _runner(recipe, device)
     with drafting(model) as draft:
         key = runner.record() | {"data": list(map(file_digest, [*scans, *references]))}
-        checkpoint, elapsed, state = Progress(draft, key).checkpoint, stopwatch(device), None
+        checkpoint, elapsed = Progress(draft, key).checkpoint, stopwatch(device)
+        state, diverged = None, True
         with _forgiving_a_trial(recipe):
             if one_case:
                 state = runner.fit(ScanFile(scans[0]), checkpoint)
@@ -73,16 +74,17 @@ def train_model(
                     map(read_labelled, scans, references) if references else map(read_scan, scans)
                 )
                 state = runner.fit_scans(list(data), checkpoint)
-        cost = {"training_s": elapsed(), "peak_mb": peak_megabytes()}
+            diverged = False
+        facts = {"diverged": diverged, "training_s": elapsed(), "peak_mb": peak_megabytes()}
         content = io.BytesIO()
-        torch.save({"state": state, "provenance": stamp(runner.record()), **cost}, content)
+        torch.save({"state": state, "provenance": stamp(runner.record()), **facts}, content)
         draft.scratch.write_bytes(content.getbuffer())
         draft.publish()
 
 
 def _read_model(model: Path | None) -> dict[str, Any]:
     if model is None:
-        return {"state": None, "training_s": 0.0, "peak_mb": 0.0}
+        return {"state": None, "diverged": False, "training_s": 0.0, "peak_mb": 0.0}
     import torch
 
     return torch.load(model, map_location="cpu")
@@ -103,7 +105,7 @@ def denoise_case(
     with drafting(image) as draft:
         key = runner.record() | {"data": [file_digest(path) for path in (scan, model) if path]}
         kept, peak_mb = Progress(draft, key), shared["peak_mb"]
-        if model is None or shared["state"] is not None:
+        if not shared["diverged"]:
             with _forgiving_a_trial(recipe):
                 runner.run(ScanFile(scan), kept, indices=indices, state=shared["state"])
         if diverged := [index for index in indices if index not in kept]:
