@@ -2,6 +2,10 @@
 # methods are fixed. docs/protocol.md explains it, and how to run it in pieces.
 study: cohort
 frozen_at: "f780ac3d67"
+deviations:
+  - One fault was mended after that, in how the workflow recognises a fit that has diverged. It
+    touched no method. FBP, the two plain filters and half of BM3D on images had run by then. They were
+    run again, and their first scores were never looked at.
 budget: converged
 doses: [0.25, 0.1, 0.025]
 

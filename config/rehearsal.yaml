@@ -2,6 +2,7 @@
 #   ./run --configfile config/cohort.yaml config/rehearsal.yaml
 study: rehearsal
 frozen_at: null
+deviations: []
 most_steps: 20
 protocol: {views: 192, channels: 96}
 

@@ -53,7 +53,7 @@ seven that the sample's own study tests. All 13 have shaped some method, so none
 
 #if confirmatory [
   The rule, the settings and the methods were fixed in commit #raw(study.frozen_at), before any method had run on a test
-  patient of #study.main.
+  patient of #study.main. #study.deviations.join(" ")
 ] else [This study is not a confirmatory one.]
 
 == Scores and verdicts

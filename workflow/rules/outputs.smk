@@ -1,5 +1,5 @@
 # Which experiments, tables and figures a study has, and what each is made from.
-from frequencyct.study.variants import read_ladders
+from frequencyct.study.report.description import plots_of
 
 EXPERIMENTS = [
     OUT / f"experiments/cameraman-{photons:g}-{draw}.csv"
@@ -12,37 +12,29 @@ TESTED = PLAN.split(PLAN.main, "test")
 MAIN_SCAN = PLAN.main_acquisition(PLAN.main)
 
 TABLES = "headline quality comparisons cost methods".split()
-# These tables are not among those that `redraw` makes.
-DETAILS = ["removed"] + ["steps"] * (STUDY.budget == "converged")
+TABLES += ["removed"] + ["steps"] * (STUDY.budget == "converged")
 SMALL_TABLES = ["metrics.csv", "costs.csv", "study.json"]
 if STUDY.replicates:
     DOCUMENT, FIGURES = "paper", [f"figure{n}" for n in range(1, 8)]
     TABLES += ["claims", "ablations", "published"]
     TABLES += ["extension", "parts"] * ("dual-domain" in STUDY.methods)
     SMALL_TABLES.append("variance.csv")
-    DETAILS += ["domains", "truncation", "starvation", "ranking"]
+    TABLES += ["domains", "truncation", "starvation", "ranking"]
 else:
     DOCUMENT, FIGURES = "report", ["comparison"]
     TABLES += ["similarity"] + ["ablations"] * bool(STUDY.ablations)
 TABLE_FORMATS = [".csv", ".md", ".tex", ".json"]
 REDRAWN = OUT.parent / "redrawn"
 EXAMPLES = {name: examples(PLAN, name) for name in {*FIGURES, "comparison"}}
-PLOTS = ["patients"] + ["leads"] * STUDY.replicates
-if any(variant.sweep for variant in PLAN.variants.values()):
-    PLOTS.append("sweeps")
-if STUDY.convergence.factors or read_ladders(STUDY).keys() & STUDY.methods.keys():
-    PLOTS.append("convergence")
+PLOTS = plots_of(describe(PLAN))
 
 # These tables and plots each need one more file of scores, besides SMALL_TABLES.
 FURTHER = dict.fromkeys(["lesions", "transfer", "curves"], "tasks.csv")
 FURTHER["robustness"] = "robustness.csv"
 if EXPERIMENTS:
     FURTHER["hypotheses"] = "experiments.csv"
-PROBE_TABLES = ["lesions", "transfer"] if STUDY.tasks.methods else []
-if STUDY.tasks.methods:
-    PLOTS.append("curves")
-if STUDY.robustness.methods:
-    PROBE_TABLES.append("robustness")
+TABLES += ["lesions", "transfer"] * bool(STUDY.tasks.methods)
+TABLES += ["robustness"] * bool(STUDY.robustness.methods)
 
 
 HYPOTHESES = []
@@ -58,17 +50,26 @@ def notebook(name):
     return ROOT / "notebooks" / f"{name}.py"
 
 
+def scores_folder(w):
+    """What is drawn under REDRAWN is made from the same place under REFERENCE."""
+    drawn = OUT.parent / w.study
+    return OUT if drawn == OUT else REFERENCE / drawn.relative_to(REDRAWN)
+
+
 def small_tables(w):
+    folder = scores_folder(w)
+    if folder != OUT:
+        return [*sorted(folder.glob("*.csv")), folder / "study.json"]
     extra = [FURTHER[w.name]] if w.name in FURTHER else []
-    return [OUT.parent / w.study / name for name in SMALL_TABLES + extra]
+    return [OUT / name for name in SMALL_TABLES + extra]
 
 
-def table_parameters(w):
-    folder = OUT.parent / w.study
-    values = (
-        {"values": str(ROOT / "paper/published.csv")} if w.name == "published" else {}
-    )
-    return {"stem": str(folder / "tables" / w.name), "folder": str(folder), **values}
+def notebook_parameters(w, kind):
+    stem = OUT.parent / w.study / kind / w.name
+    parameters = {"stem": str(stem), "folder": str(scores_folder(w))}
+    if w.name == "published":
+        parameters["values"] = str(ROOT / "paper/published.csv")
+    return parameters
 
 
 def figure_parameters(w):

@@ -2,7 +2,7 @@ import re
 
 
 wildcard_constraints:
-    study=f"{re.escape(STUDY.study)}|{REDRAWN.name}",
+    study=f"{re.escape(STUDY.study)}|{REDRAWN.name}(?:/[^/]+)?",
 
 
 rule tabulate:
@@ -21,7 +21,7 @@ rule tabulate:
     conda:
         "../../envs/environment.yaml"
     params:
-        parameters=table_parameters,
+        parameters=lambda w: notebook_parameters(w, "tables"),
         code=lambda w: imported_digest(notebook(f"table_{w.name}")),
     script:
         "../scripts/run_notebook.py"
@@ -44,10 +44,7 @@ rule plot:
     conda:
         "../../envs/environment.yaml"
     params:
-        parameters=lambda w: {
-            "stem": str(OUT.parent / w.study / "figures" / w.name),
-            "folder": str(OUT.parent / w.study),
-        },
+        parameters=lambda w: notebook_parameters(w, "figures"),
         code=lambda w: imported_digest(notebook(w.name)),
     script:
         "../scripts/run_notebook.py"
@@ -80,7 +77,7 @@ rule paper:
     """Typeset the paper or, for another subject, the comparison report."""
     input:
         [OUT / name for name in SMALL_TABLES],
-        [OUT / f"tables/{name}.json" for name in TABLES + DETAILS + PROBE_TABLES],
+        [OUT / f"tables/{name}.json" for name in TABLES],
         [OUT / f"figures/{name}.pdf" for name in FIGURES + PLOTS],
         hypotheses=HYPOTHESES,
         sources=sorted((ROOT / "paper").glob("*.*")),

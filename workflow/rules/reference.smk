@@ -1,38 +1,19 @@
-rule copy_reference:
-    input:
-        REFERENCE / "{name}",
-    output:
-        REDRAWN / "{name}",
-    log:
-        REDRAWN / "logs/{name}.log",
-    wildcard_constraints:
-        name="|".join(map(re.escape, [*SMALL_TABLES, *FURTHER.values()])),
-    localrule: True
-    conda:
-        "../../envs/environment.yaml"
-    shell:
-        "cp {input:q} {output:q} 2> {log:q}"
+from frequencyct.study.report.committed import Committed
+
+COMMITTED = Committed(REFERENCE)
 
 
 rule redraw:
-    """Redraw the sample study's tables and plots from its committed scores, with no training."""
+    """Redraw the committed studies' tables and plots from their scores, with no training."""
     input:
-        [REDRAWN / f"tables/{name}.csv" for name in TABLES],
-        [
-            REDRAWN / f"tables/{name}.csv"
-            for name in ("lesions", "transfer", "robustness")
-        ],
-        [
-            REDRAWN / f"figures/{name}.pdf"
-            for name in ("patients", "leads", "sweeps", "convergence", "curves")
-        ],
+        [REDRAWN / name for name in COMMITTED.redrawn()],
 
 
 rule compare:
     """List the scores that differ between this run and the committed results."""
     input:
         fresh=OUT / "metrics.csv",
-        reference=REFERENCE / "metrics.csv",
+        reference=COMMITTED.metrics(STUDY.study),
     output:
         table=OUT / "differences.csv",
     log:

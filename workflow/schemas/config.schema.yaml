@@ -1217,6 +1217,14 @@ properties:
     description: For a confirmatory study, the commit that fixed its rule, settings
       and methods.
     title: Frozen At
+  deviations:
+    default: []
+    description: What was changed or run again after that commit, and why. The paper
+      prints these.
+    items:
+      type: string
+    title: Deviations
+    type: array
   seed:
     default: 0
     title: Seed
@@ -1305,6 +1313,17 @@ properties:
         - type: 'null'
     title: Methods
     type: object
+  only:
+    anyOf:
+    - items:
+        pattern: ^[A-Za-z0-9][A-Za-z0-9_.-]{0,79}$
+        type: string
+      type: array
+    - type: 'null'
+    default: null
+    description: The entries of `methods` to run, besides `fbp` and the subject. The
+      default is all.
+    title: Only
   subject:
     default: frequencyct
     description: 'The entry of `methods` or `external` that is tested against each

@@ -240,6 +240,8 @@ class Study(Site):
     results: Path = Path("results")
     frozen_at: Annotated[str, Field(pattern="^[0-9a-f]{7,40}$")] | None = None
     """For a confirmatory study, the commit that fixed its rule, settings and methods."""
+    deviations: tuple[str, ...] = ()
+    """What was changed or run again after that commit, and why. The paper prints these."""
     seed: int = 0
     budget: Budget = "quick"
     most_steps: int | None = Field(default=None, ge=1)
@@ -251,6 +253,8 @@ class Study(Site):
     datasets: dict[Name, AnyDataset] = Field(min_length=1)
     """The data sets, by name. The first is the main one, for tuning, ablations and verdicts."""
     methods: dict[Name, _Entry]
+    only: tuple[Name, ...] | None = None
+    """The entries of `methods` to run, besides `fbp` and the subject. The default is all."""
     subject: Name = REPLICATED
     """The entry of `methods` or `external` that is tested against each of the others.
 
@@ -303,9 +307,13 @@ class Study(Site):
                 raise ValueError(f"methods.{name}.datasets: there is no {min(unknown)!r}")
             if entry.datasets is not None and name in ("fbp", self.subject):
                 raise ValueError(f"methods.{name}.datasets: {name} runs on every data set")
-        for key, probe in ("tasks", self.tasks), ("robustness", self.robustness):
-            if unknown := set(probe.methods) - set(self.methods):
-                raise ValueError(f"{key}.methods: {min(unknown)!r} is not under methods")
+        for key, rows in {
+            "only": self.only or (),
+            "tasks.methods": self.tasks.methods,
+            "robustness.methods": self.robustness.methods,
+        }.items():
+            if unknown := set(rows) - set(self.methods):
+                raise ValueError(f"{key}: {min(unknown)!r} is not under methods")
         if self.experiments.spectra and "score" not in self.methods:
             raise ValueError("experiments.spectra: score is not under methods")
         for key in self.regions:
@@ -325,7 +333,29 @@ class Study(Site):
 
 def load_study(config: Mapping[str, Any]) -> Study:
     """Validate a config and return it as a `Study`."""
-    return validated(Study, config)
+    study = validated(Study, config)
+    if study.only is None:
+        return study
+    return _without(study, set(study.methods) - {"fbp", study.subject, *study.only})
+
+
+def _without(study: Study, rows: set[str]) -> Study:
+    """Take these entries of `methods` out of a study, with all that needs them."""
+
+    def runs(variant: str) -> bool:
+        return not any(f"{variant}.".startswith(f"{row}.") for row in rows)
+
+    changes: dict[str, Any] = {
+        "methods": {k: v for k, v in study.methods.items() if k not in rows},
+        "ablations": {k: v for k, v in study.ablations.items() if v.of not in rows},
+        "hypotheses": tuple(h for h in study.hypotheses if runs(h.first) and runs(h.second)),
+    }
+    for key, probe in ("tasks", study.tasks), ("robustness", study.robustness):
+        kept = tuple(name for name in probe.methods if name not in rows)
+        changes[key] = probe.model_copy(update={"methods": kept})
+    if "score" in rows:
+        changes["experiments"] = study.experiments.model_copy(update={"spectra": False})
+    return study.model_copy(update=changes)
 
 
 def validated(kind: type[Config], config: Mapping[str, Any]) -> Config:

@@ -61,6 +61,14 @@ class Project:
             os.utime(path, ns=(times.st_atime_ns, times.st_mtime_ns))
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """A test that needs a whole study is a slow one."""
+    for item in items:
+        if "finished" in item.fixturenames:
+            item.add_marker(pytest.mark.slow)
+
+
 @pytest.fixture
 def project(tmp_path):
     return Project(tmp_path / "project")

@@ -59,6 +59,7 @@ NEEDED = {"fbp": None, "frequencyct": None}
         ({"study": "reference"}, "committed results"),
         ({"doses": [10, 25]}, "doses.0"),
         ({"tasks": {"methods": ["bm3d"]}}, "tasks.methods: 'bm3d' is not under methods"),
+        ({"only": ["bm3d"]}, "only: 'bm3d' is not under methods"),
         ({"tasks": {"lesion": {"contrast_hu": 0}}}, "needs some contrast"),
         ({"robustness": {"cases": ["torso3"]}}, "no test case 'torso3'"),
         ({"tuning": {"file": None, "cases": ["torso0"]}}, "not in phantom's tune split"),
@@ -67,6 +68,16 @@ NEEDED = {"fbp": None, "frequencyct": None}
 def test_a_bad_config_is_refused_by_name(changes, cause):
     with pytest.raises(InputError, match=cause):
         Probes(plan(**changes)).plan.scored()
+
+
+def test_a_row_that_is_left_out_takes_with_it_all_that_needs_it():
+    sample = plan("config/sample.yaml", only=["pwls-tv"])
+    assert {v.row for v in sample.variants.values()} == {"fbp", "frequencyct", "pwls-tv"}
+    assert {"pwls-tv.iterations-120", "frequencyct.no-clamp"} <= set(sample.variants)
+    assert sample.study.tasks.methods == ("pwls-tv", "frequencyct")
+    related = plan("config/related.yaml", only=["lota-n2n"]).study
+    assert [claim.second for claim in related.hypotheses] == ["lota-n2n.no-trace"]
+    assert not related.experiments.spectra
 
 
 def test_a_key_given_twice_is_refused(tmp_path):

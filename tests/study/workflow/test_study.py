@@ -124,6 +124,32 @@ def test_tuning_survives_a_trial_that_diverges_and_then_finds_the_length(project
     assert ladder[max(ladder)] > ladder[1]
 
 
+@pytest.mark.slow
+def test_a_shared_fit_that_returns_nothing_is_not_taken_for_one_that_diverged(project):
+    (project.folder / "stateless.py").write_text(
+        "from frequencyct.methods.base import Method\n\n\nclass Blank(Method):\n"
+        "    regime, domain = 'dataset', 'image'\n"
+        "    fit = lambda self, scans: None\n"
+        "    apply = lambda self, state, scan: 0 * scan.reconstruction()\n"
+    )
+    methods = {"fbp": None, "blank": {"method": "stateless:Blank"}}
+    project.configure(methods=methods, subject="blank", ablations={})
+    project.run("results/tiny/metrics.csv")
+    assert mean_psnr(project)["blank"] < mean_psnr(project)["fbp"] - 5
+
+
+@pytest.mark.slow
+def test_redrawing_trains_nothing_and_gives_the_committed_tables(project):
+    project.run("redraw")
+    reference, redrawn = project.folder / "results/reference", project.folder / "results/redrawn"
+    tables = [path.relative_to(reference) for path in reference.rglob("*.md")]
+    assert Path("claims.md") in tables and not project.results.exists()
+    for table in tables:
+        drawn = redrawn / table.parent / "tables" / table.name
+        assert drawn.read_bytes() == (reference / table).read_bytes(), table
+    assert (redrawn / "figures/leads.png").exists()
+
+
 def test_tuning_reads_no_test_patient(project):
     files = project.would_make("tune", "converge")
     assert {name.split("/")[2] for name in files if name.startswith("cases/")} == {

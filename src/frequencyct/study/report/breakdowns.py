@@ -86,10 +86,10 @@ def starvation(results: Results) -> Table:
 def _psnr_by_data_set(results: Results) -> pd.DataFrame:
     """Return each stronger row's mean PSNR at the main dose, with a column for each data set."""
     names = [name for name, v in results.variants().items() if not v.get("weaker")]
-    means = {
-        dataset: [patient_mean(rows_of(results.at_main_dose(dataset), n), "psnr") for n in names]
-        for dataset in results.metrics["dataset"].unique()
-    }
+    means = {}
+    for dataset in results.metrics["dataset"].unique():
+        rows = results.at_main_dose(dataset)
+        means[dataset] = [patient_mean(rows_of(rows, name), "psnr") for name in names]
     return pd.DataFrame(means, names).dropna(how="all").dropna(axis="columns", how="all")
 
 

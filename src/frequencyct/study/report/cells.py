@@ -36,11 +36,15 @@ def rows_of(rows: pd.DataFrame, variant: str) -> pd.DataFrame:
     return rows[rows["variant"] == variant]
 
 
+def interval(difference: Difference, form: str = "+.2f") -> str:
+    return f"[{difference.low:{form}}, {difference.high:{form}}]"
+
+
 def difference_cells(difference: Difference, name: str, form: str = "+.2f") -> dict[str, str]:
     """Return the cells for a mean difference and, with more than one patient, its interval."""
     cells = {name: number(difference.mean, form)}
     if difference.patients > 1:
-        cells["95% interval"] = f"[{difference.low:{form}}, {difference.high:{form}}]"
+        cells["95% interval"] = interval(difference, form)
     return cells
 
 

@@ -12,7 +12,7 @@ SSIM_PER_DB = 1 / 30
 
 
 def differences(fresh: Path, reference: Path, tolerance_db: float) -> pd.DataFrame:
-    """Return the rows that differ by more than the tolerance, or are in only one of the files."""
+    """Return the rows that differ by more than the tolerance, and then the unmatched ones."""
     ours, theirs = (read_scores(path)[[*_KEY, "psnr", "ssim"]] for path in (fresh, reference))
     both = ours.merge(theirs, "outer", _KEY, suffixes=("", "_reference"), indicator="problem")
     limits = {"psnr": tolerance_db, "ssim": tolerance_db * SSIM_PER_DB}
@@ -25,4 +25,5 @@ def differences(fresh: Path, reference: Path, tolerance_db: float) -> pd.DataFra
         both[apart | (both["problem"] != "both")]
         .astype({"problem": str})
         .replace({"problem": words})
+        .sort_values("problem", kind="stable")
     )

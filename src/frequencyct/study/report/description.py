@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from frequencyct.pipeline.simulate import FINER, simulator
+from frequencyct.study.config import REPLICATED
 from frequencyct.study.plan import Plan
 from frequencyct.study.variants import TUNING, Variant, read_ladders
 
@@ -89,6 +90,7 @@ def describe(plan: Plan) -> dict[str, Any]:
             include={
                 "study",
                 "frozen_at",
+                "deviations",
                 "seed",
                 "budget",
                 "most_steps",
@@ -110,3 +112,16 @@ def describe(plan: Plan) -> dict[str, Any]:
         "variants": variants
         | {name: _external(name, e.label) for name, e in study.external.items()},
     }
+
+
+def plots_of(description: Mapping[str, Any]) -> list[str]:
+    """Return the names of the plots that the scores of a study with this description give."""
+    variants = description["variants"].values()
+    wanted = {
+        "patients": True,
+        "leads": description.get("subject", REPLICATED) == REPLICATED,
+        "sweeps": any(v.get("sweep") for v in variants),
+        "convergence": any(v["kind"] == "longer" or v.get("ladder") for v in variants),
+        "curves": description.get("tasks", {}).get("methods"),
+    }
+    return [name for name, given in wanted.items() if given]

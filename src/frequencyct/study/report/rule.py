@@ -3,6 +3,7 @@
 from typing import Any, Literal
 
 from frequencyct.evaluation.statistics import Difference
+from frequencyct.study.report.cells import interval
 
 Outcome = Literal["better", "better (small)", "worse", "worse (small)", "equivalent", "undecided"]
 Verdict = Literal["reproduced", "not reproduced", "undecided"]
@@ -38,6 +39,6 @@ def lead_facts(lead: Difference) -> dict[str, Any]:
     """Return a lead as the paper's sentences quote it, rounded as the tables are."""
     return {
         "lead": round(lead.mean, 2),
-        "interval": f"[{lead.low:+.2f}, {lead.high:+.2f}]" if lead.patients > 1 else None,
+        "interval": interval(lead) if lead.patients > 1 else None,
         "outcome": outcome(lead).removesuffix(" (small)"),
     }

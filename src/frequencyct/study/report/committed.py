@@ -1,0 +1,27 @@
+"""The studies whose scores and tables are committed, under results/reference."""
+
+from pathlib import Path
+
+from frequencyct.study.report.description import plots_of
+from frequencyct.study.report.results import Results
+
+
+class Committed:
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        found = (Results(path.parent) for path in sorted(root.rglob("study.json")))
+        self.studies = {results.study["study"]: results for results in found}
+
+    def metrics(self, study: str) -> Path:
+        """Return the scores to compare a study with. Those of the sample serve any other name."""
+        return self.studies.get(study, self.studies["sample"]).folder / "metrics.csv"
+
+    def redrawn(self) -> list[Path]:
+        """Return every table and plot that the scores give, relative to where they are drawn."""
+        files = []
+        for results in self.studies.values():
+            place = results.folder.relative_to(self.root)
+            tables = sorted(results.folder.glob("*.md"))
+            files += [place / "tables" / f"{table.stem}.csv" for table in tables]
+            files += [place / "figures" / f"{name}.pdf" for name in plots_of(results.study)]
+        return files
