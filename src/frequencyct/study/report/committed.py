@@ -17,11 +17,15 @@ class Committed:
         return self.studies.get(study, self.studies["sample"]).folder / "metrics.csv"
 
     def redrawn(self) -> list[Path]:
-        """Return every table and plot that the scores give, relative to where they are drawn."""
+        """Return the tables and plots to redraw, relative to where they are drawn.
+
+        The plots go with the main comparison, so a study that is kept without it gets none.
+        """
         files = []
         for results in self.studies.values():
             place = results.folder.relative_to(self.root)
-            tables = sorted(results.folder.glob("*.md"))
-            files += [place / "tables" / f"{table.stem}.csv" for table in tables]
-            files += [place / "figures" / f"{name}.pdf" for name in plots_of(results.study)]
+            tables = sorted(path.stem for path in results.folder.glob("*.md"))
+            plots = plots_of(results.study) if "headline" in tables else []
+            files += [place / f"tables/{name}.csv" for name in tables]
+            files += [place / f"figures/{name}.pdf" for name in plots]
         return files

@@ -122,6 +122,6 @@ def plots_of(description: Mapping[str, Any]) -> list[str]:
         "leads": description.get("subject", REPLICATED) == REPLICATED,
         "sweeps": any(v.get("sweep") for v in variants),
         "convergence": any(v["kind"] == "longer" or v.get("ladder") for v in variants),
-        "curves": description.get("tasks", {}).get("methods"),
+        "curves": description["tasks"]["methods"],
     }
     return [name for name, given in wanted.items() if given]
