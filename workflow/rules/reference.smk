@@ -6,6 +6,7 @@ COMMITTED = Committed(REFERENCE)
 rule redraw:
     """Redraw the committed studies' tables and plots from their scores, with no training."""
     input:
+        REFERENCE / "study.json",
         [REDRAWN / name for name in COMMITTED.redrawn()],
 
 

@@ -90,6 +90,7 @@ def test_editing_a_notebook_or_a_plot_reruns_no_training(finished):
 
 
 def test_a_figure_builds_only_what_it_needs(project):
+    shutil.rmtree(project.folder / "results")
     assert images(project.would_make("figure4")) == {"fbp", "frequencyct"}
 
 

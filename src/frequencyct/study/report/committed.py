@@ -14,7 +14,8 @@ class Committed:
 
     def metrics(self, study: str) -> Path:
         """Return the scores to compare a study with. Those of the sample serve any other name."""
-        return self.studies.get(study, self.studies["sample"]).folder / "metrics.csv"
+        kept = self.studies.get(study) or self.studies.get("sample")
+        return (kept.folder if kept else self.root) / "metrics.csv"
 
     def redrawn(self) -> list[Path]:
         """Return the tables and plots to redraw, relative to where they are drawn.
