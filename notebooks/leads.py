@@ -6,6 +6,7 @@
 # %%
 from matplotlib.lines import Line2D
 
+from frequencyct.study.report.cells import without_domain
 from frequencyct.study.report.paired_tables import leads
 from frequencyct.study.report.plots.style import BLUE, GREY, ORANGE, new_figure, save_figure
 from frequencyct.study.report.results import Results
@@ -23,10 +24,7 @@ groups = {"The paper's baselines": {}, "Other methods": {}}
 for name in sorted(found, key=lambda name: (variants[name].get("weaker", False), found[name].mean)):
     variant = variants[name]
     group = "The paper's baselines" if variant["role"] == "baseline" else "Other methods"
-    label = variant["label"]
-    if variant["role"] == "baseline":
-        label = label.removesuffix(f" ({variant['domain']})")
-    groups[group].setdefault(label, []).append(name)
+    groups[group].setdefault(without_domain(variant), []).append(name)
 STYLES = {
     "sinogram": dict(color=BLUE, marker="o", label="Works on the sinogram"),
     "image": dict(color=ORANGE, marker="s", label="Works on the image"),

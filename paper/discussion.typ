@@ -1,13 +1,12 @@
 #import "parts.typ": *
 
-#let change(name) = facts.ablations.at("frequencyct." + name, default: (lead: none)).lead
-#let matters(name) = calc.abs(change(name)) > facts.rule.margin
+#let (unclamped, additive) = (change(clamp: none), change(perturbation: "additive"))
 #let without-references = rivals.filter(r => r.outcome == "worse" and r.role != "extension" and r.regime != "supervised")
 #let wins(found) = found.filter(r => r.outcome == "better").len()
 #let domain-matters = both-domains and wins(on-images) > wins(baselines)
 #let (truncation, law) = (claim("Truncation is needed"), claim("Variance grows as exp(p)"))
-#let thin-rays-suffice = truncation.verdict == "reproduced" and change("no-clamp") != none and not matters("no-clamp")
-#let fourier-replaceable = change("additive") != none and change("additive") >= -facts.rule.margin
+#let thin-rays-suffice = truncation.verdict == "reproduced" and unclamped != none and calc.abs(unclamped) <= facts.rule.margin
+#let fourier-replaceable = additive != none and additive >= -facts.rule.margin
 
 = Discussion
 
@@ -30,14 +29,14 @@
   #if thin-rays-suffice [
     *What truncation does.* Without it, FrequencyCT loses #decibels(truncation.lead), as the paper
     would predict. But if the network is simply trained on patches of thin rays, leaving out the truncation
-    changes the mean by only #decibels(change("no-clamp")). So truncation appears to work by choosing what the
+    changes the mean by only #decibels(unclamped). So truncation appears to work by choosing what the
     network learns from, and not by steadying its gradients. The method should then fail where all rays are
     about equally noisy, as they are in a thin object.
   ]
 
-  #if change("additive") != none [
+  #if additive != none [
     *What the Fourier step does.* Adding white noise of the same variance in its place changes the mean by
-    #signed(change("additive")) dB. #if fourier-replaceable [The frequency domain, which gives the method its name, is thus
+    #signed(additive) dB. #if fourier-replaceable [The frequency domain, which gives the method its name, is thus
       one way among others to make two noisier copies of a scan.]
   ]
 

@@ -42,7 +42,7 @@
   let groups = verbs.pairs().map(((side, verb)) => (side, verb, found.filter(r => r.outcome == side)))
   let clauses = groups.filter(group => group.last().len() > 0).map(((side, verb, group)) => {
     let who = if group.len() == found.len() and found.len() > 2 [all #spelt(found.len())] else if named {
-      listed(group.map(r => r.label.replace(regex(" \\((sinogram|image)\\)$"), "")))
+      listed(group.map(r => r.name))
     } else { spelt(group.len()) }
     [#verb #who#if side in ("better", "worse") [ by #span(group)]]
   })
@@ -140,8 +140,14 @@
       by #decibels(ahead.first().lead)]]
 }
 
-#let effect(name, subject) = if name in facts.ablations {
-  let lead = facts.ablations.at(name).lead
+// What these settings change in FrequencyCT's mean PSNR, or none if the study has no such ablation.
+#let change(..settings) = {
+  let found = facts.ablations.values().find(ablation => ablation.changes == settings.named())
+  if found != none { found.lead }
+}
+
+#let effect(subject, ..settings) = if change(..settings) != none {
+  let lead = change(..settings)
   if calc.abs(lead) <= facts.rule.margin [#subject changes the mean by only #decibels(lead).] else [
     #subject #if lead < 0 [costs] else [gains] #decibels(lead).]
 }

@@ -36,18 +36,18 @@ raises SNR and CNR too, so they must be read with the images.
 
 #if facts.ablations.len() == 0 [This study ran no ablations.] else [
   @ablations lists the changes.
-  #effect("frequencyct.no-clamp")[Leaving out the truncation, with patches still on thin rays,]
-  #effect("frequencyct.any-patches")[Taking patches from anywhere in the object]
-  #effect("frequencyct.no-clamp-any-patches")[Doing both]
+  #effect(clamp: none)[Leaving out the truncation, with patches still on thin rays,]
+  #effect(thin_rays: none)[Taking patches from anywhere in the object]
+  #effect(clamp: none, thin_rays: none)[Leaving out the truncation, with patches from anywhere,]
   #if filled("truncation") [@truncation sets these side by side. Choosing patches is our addition, so
     the paper's claim about truncation is tested without it.]
-  #effect("frequencyct.no-anchor")[Leaving out the anchor]
-  #effect("frequencyct.random-phase")[Randomising the phases]
-  #effect("frequencyct.noise-bank")[Drawing both input and target from the noise bank]
-  #effect("frequencyct.mask-bank")[Drawing both from the mask bank]
-  #effect("frequencyct.ordinary-cnn")[Among our own choices, an ordinary network, with biases and free kernels,]
-  #effect("frequencyct.linear")[A linear network]
-  #effect("frequencyct.additive")[Replacing the Fourier step by added white noise of the same variance]
+  #effect(anchor_scale: 0)[Leaving out the anchor]
+  #effect(keep_phase: false)[Randomising the phases]
+  #effect(input_bank: "noise")[Drawing both input and target from the noise bank]
+  #effect(target_bank: "mask")[Drawing both input and target from the mask bank]
+  #effect(bias: true, zero_mean: false)[Among our own choices, an ordinary network, with biases and free kernels,]
+  #effect(linear: true)[A linear network]
+  #effect(perturbation: "additive")[Replacing the Fourier step by added white noise of the same variance]
 
   #results-table("ablations", without: ("Budget",)) <ablations>
   #if filled("truncation") [#results-table("truncation") <truncation>]

@@ -19,9 +19,9 @@
     #outcomes(on-images, named: false). With each in its stronger domain, it #outcomes(baselines, named: false).
   ] else if tested and baselines.len() > 0 [Of the paper's baselines, it #outcomes(baselines, named: false).]
   #let truncation = claim("Truncation is needed")
-  #if truncation.lead != none and "frequencyct.no-clamp" in facts.ablations [
+  #if truncation.lead != none and change(clamp: none) != none [
     Its truncation changes the PSNR by #signed(truncation.lead) dB, and by
-    #signed(-facts.ablations.at("frequencyct.no-clamp").lead) dB once the training patches are taken from thin rays.
+    #signed(-change(clamp: none)) dB once the training patches are taken from thin rays.
   ]
   #let tally = ("reproduced", "not reproduced", "undecided").map(verdict => {
     let n = facts.claims.filter(c => c.verdict == verdict).len()

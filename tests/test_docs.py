@@ -31,6 +31,7 @@ def elsewhere(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
+@pytest.mark.slow
 def test_the_recipes_for_scikit_image_and_astra_find_the_phantom():
     assert len(SKIMAGE.splitlines()) <= 5
     exec(SKIMAGE, names := {})

@@ -15,6 +15,7 @@ QUAIL = Quail(source="quail")
 FOLDER = "/evelyncueva/synergistic_multi_spectral_ct_dTV/c55edcfcca40/data/bird"
 
 
+@pytest.mark.slow
 def test_the_quail_is_the_same_downloaded_as_from_a_folder(real_data, host, site):
     for path in (real_data / "measured/quail").iterdir():
         host.files[f"{FOLDER}/{path.name}"] = path.read_bytes()

@@ -43,6 +43,9 @@ def test_the_run_ends_with_the_table_and_the_paper_agrees_with_it(finished):
     (gain,) = pd.read_csv(finished.results / "tables/claims.csv")["Lead"][:1]
     assert f"{gain:.2f} dB ahead of plain filtered" in text
     assert "Conclusion" in text and "not a confirmatory one" in text
+    # An ablation is known by its settings. This study's `no-clamp` also frees the patches.
+    loss = psnr - mean_psnr(finished)["frequencyct.no-clamp"]
+    assert f"from anywhere, costs {loss:.2f} dB" in text and "still on thin rays" not in text
 
 
 def test_a_result_can_be_made_again_from_what_it_records(finished):

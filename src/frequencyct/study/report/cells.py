@@ -76,6 +76,12 @@ def method_cells(variant: dict[str, Any]) -> dict[str, str]:
     return {"Method": variant["label"] + mark, "Budget": variant["budget"]}
 
 
+def without_domain(variant: dict[str, Any]) -> str:
+    """Return the label that a baseline's two rows share, or any other row's whole label."""
+    suffix = f" ({variant['domain']})" if variant["role"] == "baseline" else ""
+    return variant["label"].removesuffix(suffix)
+
+
 def absence(variant: dict[str, Any]) -> str:
     return "skipped" if variant["skipped"] else "not run"
 

@@ -7,7 +7,7 @@ import pandas as pd
 
 from frequencyct.evaluation.statistics import ALPHA, Difference, paired
 from frequencyct.study.report.breakdowns import STARVED_PHOTONS, rank_agreement, starved_patients
-from frequencyct.study.report.cells import patient_mean, rows_of
+from frequencyct.study.report.cells import patient_mean, rows_of, without_domain
 from frequencyct.study.report.claims import LEAST_CORRELATION, SLOPE_TOLERANCE, claims
 from frequencyct.study.report.extension import extension_facts
 from frequencyct.study.report.paired_tables import leads
@@ -29,6 +29,7 @@ def _leads(results: Results, metrics: pd.DataFrame, kind: str) -> dict[str, dict
         name: {
             "label": variants[name]["label"],
             "role": variants[name]["role"],
+            "changes": variants[name].get("changes"),
             "lead": round(leads[name], 2),
         }
         for name in reversed(known)
@@ -58,7 +59,9 @@ def _rivals(results: Results) -> dict[str, dict[str, Any]]:
     variants, keys = results.variants(), ("label", "role", "domain", "weaker", "regime")
     ran = {name: lead for name, lead in leads(results).items() if lead.patients}
     return {
-        name: lead_facts(ran[name]) | {key: variants[name].get(key) for key in keys}
+        name: lead_facts(ran[name])
+        | {key: variants[name].get(key) for key in keys}
+        | {"name": without_domain(variants[name])}
         for name in sorted(ran, key=lambda name: ran[name].mean)
     }
 
