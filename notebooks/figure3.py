@@ -5,6 +5,8 @@
 # phases.
 
 # %%
+from matplotlib.ticker import MaxNLocator
+
 from frequencyct.study.report.plots.banks import example_banks
 from frequencyct.study.report.plots.example import Example
 from frequencyct.study.report.plots.style import (
@@ -51,5 +53,7 @@ titles = {
 }
 for column, picture, (title, unit) in zip(axes.T, pictures, titles.items(), strict=True):
     column[0].set(title=title)
-    colour_bar(picture, column, unit, location="bottom", aspect=14, shrink=0.85)
+    colour_bar(
+        picture, column, unit, location="bottom", aspect=14, shrink=0.85, ticks=MaxNLocator(4)
+    )
 save_figure(stem, figure)

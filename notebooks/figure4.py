@@ -26,6 +26,8 @@ source, target = banks.samples[:, 0].numpy().clip(0, clamp)
 figure, axes = new_figure(2, 3, 4.0, height_ratios=[1, 1.6])
 show(axes[0, 0], source, (0, clamp), f"Input: mask sample, [0, {clamp:.2f}]", aspect="auto")
 show(axes[0, 1], target, (0, clamp), f"Target: noise sample, [0, {clamp:.2f}]", aspect="auto")
+for panel in axes[0, :2]:  # Saturated rays are as white as the page.
+    panel.spines[:].set(visible=True, linewidth=0.4)
 axes[0, 0].set(xlabel="Channel", ylabel="View")
 axes[0, 1].set(xlabel="Channel")
 axes[0, 2].plot(y[0], color=BLUE, label="Scan")

@@ -1,7 +1,7 @@
 # %% [markdown]
 # # Figure 5: the variance law, and what truncation does to the samples
 #
-# Panels (a) and (b) show a measured scan if the study has one. On simulated data, they only check
+# Panels (a) and (b) show measured scans if the study has any. On simulated data, they only check
 # the simulator, which was written to this law.
 
 # %%
@@ -12,7 +12,7 @@ import seaborn as sns
 from frequencyct.evaluation.variance_law import fit_law, variance_by_thickness
 from frequencyct.study.report.plots.banks import example_banks
 from frequencyct.study.report.plots.example import Example
-from frequencyct.study.report.plots.style import ORANGE, new_figure, save_figure
+from frequencyct.study.report.plots.style import BROWN, PURPLE, SKY, new_figure, save_figure
 
 # %% tags=["parameters"]
 stem = ""
@@ -20,9 +20,7 @@ examples = []
 recipe = {}
 
 # %%
-example, raw = (Example(**arguments) for arguments in examples)
-law = variance_by_thickness(raw.noisy, raw.clean if raw.noise == "simulated" else None)
-slope, intercept, correlation = fit_law(law)
+example, *scans = (Example(**arguments) for arguments in examples)
 banks = example_banks(example.scan, recipe, samples=8)
 points = np.concatenate([*banks.samples.numpy(), [example.noisy, example.clean]])
 kinds = ["Mask bank"] * 8 + ["Noise bank"] * 8 + ["Noisy scan", example.clean_name]
@@ -40,17 +38,18 @@ def principal_components(sinograms):
 
 
 # %%
-figure, axes = new_figure(1, 4, 2.1)
-p = law["line_integral"]
-axes[0].plot(p, 1000 * law["variance"], "o")
+figure, axes = new_figure(1, 4, 2.25)
+for raw, colour in zip(scans, [PURPLE, BROWN, SKY], strict=False):
+    law = variance_by_thickness(raw.noisy, raw.clean if raw.noise == "simulated" else None)
+    slope, intercept, correlation = fit_law(law)
+    p = law["line_integral"]
+    label = f"{raw.dataset}, {raw.case}: slope {slope:.2f}, r = {correlation:.3f}"
+    axes[0].plot(p, 1000 * law["variance"], ".", color=colour)
+    axes[1].plot(p, np.log(law["variance"]), ".", color=colour, label=label)
+    axes[1].plot(p, intercept + slope * p, color="black", linewidth=0.6)
 axes[0].set(xlabel="Line integral p", ylabel="Variance × 1000", title=f"(a) Noise, {raw.noise}")
-axes[1].plot(p, np.log(law["variance"]), "o", p, intercept + slope * p, "-")
-axes[1].lines[1].set_color(ORANGE)
-axes[1].set(
-    xlabel="Line integral p",
-    ylabel="ln variance",
-    title=f"(b) Slope {slope:.2f}, r = {correlation:.3f}",
-)
+axes[1].set(xlabel="Line integral p", ylabel="ln variance", title="(b) Its logarithm")
+figure.legend(loc="outside lower left", markerscale=2)
 axes[3].sharex(axes[2])
 axes[3].sharey(axes[2])
 for panel, data, title in [
@@ -70,5 +69,5 @@ for panel, data, title in [
     handles = panel.get_legend_handles_labels()
     panel.get_legend().remove()
     panel.set(title=title)
-figure.legend(*handles, loc="outside lower right", ncols=4)
+figure.legend(*handles, loc="outside lower right", ncols=2)
 save_figure(stem, figure)

@@ -4,6 +4,9 @@ from typing import Any
 
 from frequencyct.study.plan import Comparison, Plan
 
+_MOST_LAWS = 3
+"""Figure 5 shows the variance law in at most this many scans, all of one data set."""
+
 
 def _shown(plan: Plan, dataset: str) -> list[str]:
     """Return the test cases that have their own regions in the config, or else the first one."""
@@ -61,7 +64,9 @@ def examples(plan: Plan, figure: str) -> list[dict[str, Any]]:
         ]
         return [_example(plan, d, case, rows) for d in datasets for case in _shown(plan, d)]
     if figure == "figure5":
-        return [_example(plan, *cases[0], []) for cases in (first_cases(plan), law_cases(plan))]
+        tested = law_cases(plan)
+        scans = [case for case in tested if case[0] == tested[0][0]][:_MOST_LAWS]
+        return [_example(plan, *case, []) for case in [first_cases(plan)[0], *scans]]
     rows = ["fbp", "frequencyct"] if figure == "figure4" else []
     return [_example(plan, *first_cases(plan)[0], rows)]
 

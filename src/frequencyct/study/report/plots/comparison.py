@@ -42,7 +42,7 @@ def _tiles(example: Example) -> tuple[list[tuple[str, Array]], str]:
     return tiles, scoring
 
 
-def comparison_page(example: Example, spectra: bool) -> Figure:
+def comparison_page(example: Example, spectra: bool, dpi: int = 300) -> Figure:
     """Draw one case. With `spectra`, each image has its spectrum in a corner."""
     (tiles, scoring), window, plain = _tiles(example), example.window, example.image("fbp")
     truth = plain if example.reference is None else example.reference
@@ -56,7 +56,7 @@ def comparison_page(example: Example, spectra: bool) -> Figure:
     small = side if count <= _FEW else side / 2
     row_height = _TITLE + side + (2 * side + 0.04 if count <= _FEW else small)
     height = _HEADING + math.ceil(count / columns) * row_height + _BAR
-    figure, unused = new_figure(1, 1, height)
+    figure, unused = new_figure(1, 1, height, dpi=dpi)
     figure.set_layout_engine("none")
     unused.remove()
 

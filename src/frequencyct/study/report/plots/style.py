@@ -31,6 +31,9 @@ def new_figure(rows: int, columns: int, height: float, **options: Any) -> tuple[
         "axes.spines.right": False,
         "legend.frameon": False,
         "pdf.fonttype": 42,
+        "figure.dpi": 200,
+        # A picture then has at most 256 colours, which a PDF stores in a third of the space.
+        "image.interpolation_stage": "data",
         "text.parse_math": False,
         "axes.titlepad": 3,
         "lines.linewidth": 1.1,
@@ -71,12 +74,12 @@ def log_spectrum(data: np.ndarray) -> np.ndarray:
 
 
 def save_figure(stem: str, *pages: Figure) -> None:
-    """Save a PDF with one page per figure, and a PNG of the first figure."""
+    """Save a PDF with a page for each figure, at its own resolution, and a PNG of the first."""
     with (
         atomic(Path(f"{stem}.pdf")) as scratch,
         PdfPages(scratch, metadata={"CreationDate": None}) as pdf,
     ):
         for page in pages:
-            pdf.savefig(page, dpi=300)
+            pdf.savefig(page, dpi="figure")
     with atomic(Path(f"{stem}.png")) as scratch:
         pages[0].savefig(scratch, dpi=200)
