@@ -6,6 +6,9 @@ deviations:
   - One fault was mended after that, in how the workflow recognises a fit that has diverged. It
     touched no method. FBP, the two plain filters and half of BM3D on images had run by then. They were
     run again, and their first scores were never looked at.
+  - The methods ran on several days. Our own ran on a processor about half as fast as the others' did, so its
+    times read high. Its images in the figures come from fits that were repeated on another processor, and
+    score up to 0.3 dB differently. The tables hold its first scores.
 budget: converged
 doses: [0.25, 0.1, 0.025]
 

@@ -21,6 +21,8 @@
     *The baselines' domain.* Most of the paper's baselines assume that neighbouring pixels have independent
     noise. That holds in a sinogram, and FBP's streaks break it in an image. On images, FrequencyCT
     #outcomes(on-images). With each baseline in its stronger domain, it #outcomes(baselines).
+    #let winners = baselines.filter(r => r.outcome == "worse")
+    #if winners.len() > 0 and winners.all(r => r.uses_noise_model) [Those that it trails are given the noise model, which it does without.]
     #if domain-matters [So the paper's ranking can be right in its own setting, while much of the lead
       comes from working on the sinogram at all.]
     #if study.budget == "converged" [The weaker rows also trained for fewer steps, which may widen the gap between the domains.]
@@ -44,13 +46,14 @@
     *The references' own noise.* A full-dose image is noisy too, so PSNR on patients favours a method that
     keeps some noise. The order of the methods has a rank correlation with that on #study.main of
     #listed(facts.agreement.pairs().map(((name, r)) => [#r on #name])) (@ranking).
-    Phantoms of ellipses have their own bias, towards methods that flatten.
+    #if trailing.len() > 0 [Of the paper's baselines, FrequencyCT trails #listed(trailing), each by more than #facts.rule.margin dB.]
+    Phantoms are too few for tests, and ellipses have their own bias, towards methods that flatten.
   ]
 ]
 
 #if real and law.reason.contains("measured scan") [
   *The variance law.* Noise variance should grow as $e^p$ where photon counting is the only source of noise and the
-  beam has one energy. Our fits of its logarithm give #law.reason. So the claim is #law.verdict.
+  beam has one energy. Electronic noise and beam hardening both make it steeper. Our fits of its logarithm give #law.reason. So the claim is #law.verdict.
 ]
 
 *Methods that we did not run.* Filter2Noise @filter2noise fits a bilateral filter to one image.
@@ -74,6 +77,7 @@ software, not a medical device.
     As we rebuilt it, FrequencyCT has no proven gain over plain FBP.]
   #if baselines.len() > 0 [Its claimed lead holds against #spelt(wins(baselines)) of the
     #counted(baselines.len(), "baseline")#if both-domains [, once each works in its stronger domain].]
+  #if trailing.len() > 0 [Where the references are free of noise, it trails #listed(trailing).]
   #if thin-rays-suffice [Its essential idea is to learn from the thin rays, whose noise is low#if fourier-replaceable [, and
     it does not depend on the Fourier transform].]
   #if without-references.len() > 0 [#if facts.extension != none [Our own aside, the] else [The] best method that needs no clean images,

@@ -20,8 +20,8 @@
     steps on one slice (about half as many without raw data), by Muon in its inner layers and Adam in the others. The $m$ slices of a series share one network, which takes $m^(1 slash 3)$ times
     as many. Its results on #s.orientations orientations are averaged. In each patch and
     band, its change is then held to what the noise can account for, and its gain to between zero and one.
-  + *Data.* #s.iterations conjugate-gradient steps move the estimate towards the measured sinogram,
-    each ray weighted by the inverse of its variance plus an allowance for the projector's error. This stage
+  + *Data.* Conjugate gradients move the estimate towards the measured sinogram in #counted(s.iterations, "step"),
+    with each ray weighted by the inverse of its variance plus an allowance for the projector's error. This stage
     fades out behind a blurring detector, which the projector does not model.
 
   It had far more design effort than any other method here (@exposure). It reaches #psnr dB, which is
@@ -29,6 +29,8 @@
   #for rival in rivals.slice(1) [It is #ahead(rival.lead) the strongest that needs no clean images,
     #rival.label#interval(rival).]
   On the patient where it does worst, it is #ahead(least) the best of the others (@extension).
+  #if own-elsewhere.len() > 0 [Against the best of the others where the references are free of noise, it is
+    #listed(own-elsewhere.map(found => found.words)) (@ranking).]
 
   #results-table("extension", float: false) <extension>
   #if json("/tables/parts.json").rows.len() > 0 {

@@ -25,6 +25,7 @@
   let hundredths = int(calc.round(100 * calc.abs(x)))
   str(calc.quo(hundredths, 100)) + "." + str(100 + calc.rem(hundredths, 100)).slice(1)
 }
+#let thousands(x) = str(int(x)).clusters().rev().chunks(3).map(array.join).join(",").rev()
 #let signed(x) = if x < 0 { "−" } else { "+" } + fixed(x)
 #let decibels(x) = [#fixed(x)~dB]
 #let percent(x) = [#calc.round(100 * x, digits: 2)%]
@@ -44,7 +45,7 @@
     let who = if group.len() == found.len() and found.len() > 2 [all #spelt(found.len())] else if named {
       listed(group.map(r => r.name))
     } else { spelt(group.len()) }
-    [#verb #who#if side in ("better", "worse") [ by #span(group)]]
+    [#verb #who#if side in ("better", "worse") { if named [ by #span(group)] else [ (by #span(group))] }]
   })
   if named { clauses.join("; it ", last: "; and it ") } else { clauses.join(", ", last: ", and ") }
 }
@@ -146,8 +147,34 @@
   if found != none { found.lead }
 }
 
-#let effect(subject, ..settings) = if change(..settings) != none {
+#let effect(subject, ..settings) = {
   let lead = change(..settings)
-  if calc.abs(lead) <= facts.rule.margin [#subject changes the mean by only #decibels(lead).] else [
-    #subject #if lead < 0 [costs] else [gains] #decibels(lead).]
+  if lead != none [#subject #if lead < 0 [costs] else [gains] #if calc.abs(lead) <= facts.rule.margin [only] #decibels(lead).]
+}
+
+// The other data sets whose references have no noise, each with the baselines' leads over FrequencyCT.
+#let phantom-kinds = (
+  phantom: n => counted(n, "analytic phantom"),
+  xcist: n => [#counted(n, "scan") from an independent simulator],
+)
+#let noise-free = for (name, leads) in facts.at("elsewhere", default: (:)) {
+  let data = study.datasets.at(name)
+  if data.source in phantom-kinds {
+    let kind = phantom-kinds.at(data.source)(data.patients.test.len())
+    ((name: name, kind: kind, baselines: leads.values().filter(m => m.role == "baseline")),)
+  }
+} + ()
+
+// How many of the paper's baselines are clearly ahead of FrequencyCT on each set without noise in its references.
+#let trailing = noise-free.filter(data => data.baselines.len() > 0).map(data => {
+  let n = data.baselines.filter(m => m.lead > facts.rule.margin).len()
+  [#if n == data.baselines.len() and n > 2 [all] #spelt(n) on #data.kind]
+})
+
+// Where our own method stands against the best of the others on each of those sets.
+#let own-elsewhere = if facts.at("extension", default: none) == none { () } else {
+  noise-free.filter(data => data.name in facts.extension.elsewhere).map(data => {
+    let best = facts.extension.elsewhere.at(data.name)
+    (lead: best.lead, words: [#ahead(best.lead) #best.label on #data.kind])
+  })
 }

@@ -14,6 +14,8 @@ had. Trials use tuning patients only, and a search whose best trial lay at its e
 #if rows.any(v => v.at("weaker", default: false)) [The original probably ran its baselines on images, but most
   assume independent noise, which only the sinogram has. So each has a row for both, tuned apart, and
   its claim is tested against the row that was the stronger on the tuning patients.]
+#if rows.any(v => v.at("method", default: none) == "bm3d" and v.domain == "sinogram") [On the sinogram, BM3D filters the data less
+  its smooth background, divided by each ray's noise.]
 On images, Noise2Sim learns from adjacent slices where a scan has them, and otherwise it uses its
 authors' 2-D form. Every learned method that works on the sinogram is reconstructed with the plain
 ramp filter.
@@ -60,7 +62,7 @@ seven that the sample's own study tests. All 13 have shaped some method, so none
 
 PSNR and SSIM are scikit-image's, over the whole image, in the window that each table states. A
 window five times as wide adds 14 dB to the same error, so figures from different papers cannot be
-compared. The patient is the unit: slices are averaged first, and differences are paired.
+compared. The patient is the unit: slices are averaged first, and differences are paired. They are taken before rounding.
 
 Each lead gets a two-sided $t$-test against no difference, and a #percent(1 - facts.rule.alpha) interval. Both
 are adjusted by Bonferroni's method over the claims, so the chance of any false lead is at most

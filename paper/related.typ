@@ -43,17 +43,24 @@
   ],
 )
 
-#let present = sections.pairs().filter(((name, _)) => name in study.variants)
-#if present.len() > 0 or "hypotheses" in sys.inputs [= Related systems]
+#let systems = json(bytes(sys.inputs.systems))
+#let present = sections.pairs().filter(((name, _)) => name in study.variants or "hypotheses" in sys.inputs)
+#if present.len() > 0 [
+  = Related systems
+
+  We also rebuilt these recent systems. They are no part of the replication.
+  #if "hypotheses" in sys.inputs [@hypotheses tests their own claims, on the data that its caption names.]
+]
 
 #for (name, words) in present [
-  == #study.variants.at(name).label
-  #words
+  #let (label, citation) = systems.at(name)
+  *#label* (#citation). #words
   #if name in facts.rivals [
     Here it is #ahead(-facts.rivals.at(name).lead) FrequencyCT, on the slices that both have.
   ]
+
 ]
 
-#if "hypotheses" in sys.inputs {
-  results-table("hypotheses", data: json(bytes(sys.inputs.hypotheses)), wide: ("Claim", "Our set-up", "Verdict"), without: ("Outcome",), float: false)
-}
+#if "hypotheses" in sys.inputs [
+  #results-table("hypotheses", data: json(bytes(sys.inputs.hypotheses)), wide: ("Claim", "Our set-up", "Verdict"), without: ("Outcome",), float: false) <hypotheses>
+]

@@ -33,7 +33,7 @@
 = Images
 
 #for page in range(1, pages.comparison + 1) {
-  picture("comparison", page: page, float: false)[Every method on one slice, with a zoom and its error.]
+  picture("comparison", page: page, float: false)[Every method on one slice, with a zoom and the whole image's error.]
 }
 #picture("patients", float: false)[The main data set, by patient and by dose.]
 

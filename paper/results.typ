@@ -10,6 +10,8 @@
   #counted(facts.scans, "scored scan"), counting every slice and dose.
   #let rest = rivals.filter(r => r.role not in ("baseline", "extension", "control"))
   #if tested and rest.len() > 0 [Beyond the paper's baselines, it #outcomes(rest).]
+  #if study.budget != "published" and rest.any(r => r.regime == "supervised") [A supervised network here is small, and learns
+    from few patients, so it is no upper bound.]
 ]
 @patients shows each patient, and @comparisons the paired differences.
 #if facts.starved > 0 [@starvation sets apart the #counted(facts.starved, "photon-starved patient").]
@@ -29,7 +31,10 @@ raises SNR and CNR too, so they must be read with the images.
 #for page in range(2, pages.figure6 + 1).filter(_ => real) {
   picture("figure6", page: page)[As @regions, for another real scan.]
 }
-#picture("figure7")[Every method on one slice, with its spectrum in the corner, and below it a zoom and its error.] <grid>
+#picture("figure7")[
+  Every method on one slice#if both-domains [, each baseline in its stronger domain]. The corner has the image's spectrum. Below are a zoom
+  and the whole image's error.
+] <grid>
 #picture("patients")[The main data set, by patient and by dose; the window is that of @headline.] <patients>
 
 == Which parts matter

@@ -10,30 +10,34 @@
     at a simulated #percent(study.main_dose) dose]#if confirmatory [, under a protocol that was fixed before
     any method had seen them].
   #if study.most_steps != none [Every fit was cut short at #study.most_steps steps.]
-  #if facts.psnr != none [
-    It reaches #facts.psnr dB (PSNR on #facts.window), which is #ahead(facts.rivals.fbp.lead) plain filtered
-    back-projection#if "fbp-hann" in facts.rivals [ and #ahead(facts.rivals.fbp-hann.lead) a tuned Hann filter].
-  ]
-  #if tested and both-domains and on-images.len() > 0 [
-    With the paper's baselines on images, where its authors probably ran them, it
-    #outcomes(on-images, named: false). With each in its stronger domain, it #outcomes(baselines, named: false).
-  ] else if tested and baselines.len() > 0 [Of the paper's baselines, it #outcomes(baselines, named: false).]
-  #let truncation = claim("Truncation is needed")
-  #if truncation.lead != none and change(clamp: none) != none [
-    Its truncation changes the PSNR by #signed(truncation.lead) dB, and by
-    #signed(-change(clamp: none)) dB once the training patches are taken from thin rays.
-  ]
   #let tally = ("reproduced", "not reproduced", "undecided").map(verdict => {
     let n = facts.claims.filter(c => c.verdict == verdict).len()
     [#spelt(n) #if n < 2 [is] else [are] #verdict]
   })
-  #if tested [Of #facts.claims.len() claims, #listed(tally).]
+  #if tested [*Of its #facts.claims.len() claims, #listed(tally).*]
+  #if facts.psnr != none [
+    FrequencyCT reaches #facts.psnr dB (PSNR on #facts.window), which is #ahead(facts.rivals.fbp.lead) plain filtered
+    back-projection#if "fbp-hann" in facts.rivals [ and #ahead(facts.rivals.fbp-hann.lead) a tuned Hann filter].
+  ]
+  #if tested and both-domains and on-images.len() > 0 [
+    When the paper's #counted(on-images.len(), "baseline") work on images, where its authors probably ran them, it
+    #outcomes(on-images, named: false). When each works in its stronger domain, it #outcomes(baselines, named: false).
+  ] else if tested and baselines.len() > 0 [Of the paper's baselines, it #outcomes(baselines, named: false).]
+  #if tested and trailing.len() > 0 [Where the references are free of noise, it trails #listed(trailing).]
+  #let truncation = claim("Truncation is needed")
+  #if truncation.lead != none and change(clamp: none) != none [
+    Its truncation of the training samples is worth #signed(truncation.lead) dB, and
+    #signed(-change(clamp: none)) dB if the network trains on the thin, least noisy rays anyway.
+  ]
   #if facts.extension != none [
     #let best = facts.extension.rivals.first()
     A zero-shot method of our own reaches #facts.extension.psnr dB, which is #ahead(best.lead) the best
     other method, #best.label#interval(best).
+    #if own-elsewhere.any(found => found.lead < 0) [On phantoms, another method is ahead of it.]
   ]
   These results are of our interpretation of the method, and not of its authors' program.
+  #if study.budget != "published" [The baselines' networks are smaller than the published ones#if both-domains and study.budget == "converged" [,
+    and trained less in their weaker domain].]
 ])
 
 #results-table("claims", wide: ("Why",), float: false) <claims>

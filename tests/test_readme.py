@@ -1,35 +1,40 @@
-import csv
 import re
 from pathlib import Path
 
 import pandas as pd
+import pypdf
 
 ROOT = Path(__file__).parents[1]
+README = (ROOT / "README.md").read_text("utf-8")
+REFERENCE = ROOT / "results/reference"
 ROWS = {
     "Plain FBP": "fbp",
     "Hann": "fbp-hann",
-    "Noisier2Noise": "noisier2noise",
+    "ZS-N2N": "zs-n2n",
     "FrequencyCT": "frequencyct",
-    "BM3D": "bm3d-psd",
     "PWLS-TV": "pwls-tv",
+    "Noisier2Noise": "noisier2noise",
+    "BM3D": "bm3d-sinogram",
     "Dual-domain": "dual-domain",
 }
 
 
 def test_the_table_of_results_is_that_of_the_committed_scores():
-    table = re.search(r"^\| Method .*?\n\n", (ROOT / "README.md").read_text("utf-8"), re.S | re.M)[
-        0
-    ]
-    metrics = pd.read_csv(ROOT / "results/reference/metrics.csv").query("dose == 0.1")
-    patients = metrics.groupby(["dataset", "variant", "patient"])["psnr"].mean()
-    from_scans = pd.read_csv(ROOT / "results/reference/tasks.csv").query("of == 'scan'")
-    tasks = from_scans.groupby(["variant", "measure"])["value"]
-    rows = list(csv.reader(table.strip().splitlines()[2:], delimiter="|"))
+    metrics = pd.read_csv(REFERENCE / "metrics.csv").query("dose == 0.1 or dataset == 'xcist'")
+    means = metrics.pivot_table("psnr", "variant", "dataset")[["cohort", "phantoms", "xcist"]]
+    rows = re.search(r"^\| Method .*?\n\n", README, re.S | re.M)[0].strip().splitlines()[2:]
     assert len(rows) == len(ROWS)
-    for _, label, *cells, _ in rows:
+    for row in rows:
+        label, *cells = (cell.strip() for cell in row.strip("|").split("|"))
         (name,) = (variant for words, variant in ROWS.items() if words in label)
-        expected = [f"{patients[dataset, name].mean():.1f}" for dataset in ("sample", "phantom")]
-        lesions = tasks.first().get(name)
-        if lesions is not None:
-            expected += [f"{lesions['detectability']:.1f}", f"{lesions['contrast kept']:.0%}"]
-        assert [cell.strip() for cell in cells if cell.strip()] == expected, name
+        bold = ["**" * (best == name) for best in means.idxmax()]
+        assert cells == [f"{b}{x:.2f}{b}" for b, x in zip(bold, means.loc[name], strict=True)]
+
+
+def test_the_committed_paper_is_small_and_holds_the_committed_verdicts():
+    paper = REFERENCE / "paper.pdf"
+    first_page = "".join(pypdf.PdfReader(paper).pages[0].extract_text().split())
+    claims = re.findall(r"^\|.*\|$", (REFERENCE / "claims.md").read_text("utf-8"), re.M)[2:]
+    assert paper.stat().st_size < 5e6 and len(claims) == 13
+    for row in claims:
+        assert re.sub(r"[|\s]", "", row) in first_page.replace("−", "-")

@@ -17,7 +17,7 @@ from frequencyct.study.stages.tuning import enough_steps
 
 ROOT = Path(__file__).parents[2]
 TIMINGS = ROOT / "benchmarks"
-TRIALS = pd.read_csv(ROOT / "results/reference/trials.csv")
+TRIALS = pd.read_csv(ROOT / "results/reference/sample/trials.csv")
 SAMPLE = load_study(read_yaml(ROOT / "config/sample.yaml"))
 TUNED = read_yaml(ROOT / "config/tuned.yaml")
 

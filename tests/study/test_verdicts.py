@@ -114,9 +114,9 @@ def test_two_tables_give_a_comparison_the_same_interval_and_p(results):
 
 def test_a_baselines_weaker_row_decides_no_claim(results):
     variants = results.study["variants"]
-    variants["bm3d"]["weaker"], variants["bm3d-psd"]["role"] = True, "baseline"
+    variants["bm3d"]["weaker"], variants["bm3d-sinogram"]["weaker"] = False, True
     rivals = [claim.rival for claim in claims(results)]
-    assert len(rivals) == 13 and "bm3d-psd" in rivals and "bm3d" not in rivals
+    assert len(rivals) == 13 and "bm3d" in rivals and "bm3d-sinogram" not in rivals
 
 
 def test_truncation_is_judged_with_the_same_patches_on_both_sides(results):
@@ -146,15 +146,15 @@ def test_the_variance_law_must_hold_in_every_measured_scan(results, slopes, expe
         for n, slope in enumerate(slopes)
     )
     measured = pd.concat(scans).assign(dataset="bird", noise="measured")
-    results.variance = pd.concat([results.variance, measured])
+    results.variance = pd.concat([results.variance.query("noise != 'measured'"), measured])
     assert claims(results)[-1].verdict == expected
 
 
 def test_starved_patients_are_reported_apart(results):
-    thick = results.metrics["patient"].isin(["A058062", "LIDC-IDRI-0003"])
+    thick = results.metrics["patient"].isin(["ABD_LYMPH_001", "TCGA-17-Z021"])
     results.metrics["thickest_rays"] = np.log(1e5 / np.where(thick, 99, 101))
-    assert starved_patients(results) == ["A058062", "LIDC-IDRI-0003"]
-    assert list(starvation(results).cells.query("Method == 'FBP'")["Patients"]) == ["2", "5"]
+    assert starved_patients(results) == ["ABD_LYMPH_001", "TCGA-17-Z021"]
+    assert list(starvation(results).cells.query("Method == 'FBP'")["Patients"]) == ["2", "38"]
 
 
 @pytest.mark.parametrize("sign", [1, -1])
@@ -166,7 +166,6 @@ def test_another_data_set_may_confirm_or_reverse_the_ranking(results, sign):
 
 
 def test_the_papers_sentences_quote_the_tables_leads(results):
-    results.metrics["thickest_rays"] = 5.0
     known, table = facts(results), comparisons(results).cells
     table.index = table["Method"].str.removesuffix(" †")
     assert len(known["rivals"]) == len(table)
@@ -180,7 +179,10 @@ def test_the_papers_sentences_quote_the_tables_leads(results):
 
 
 def test_what_more_steps_add_may_be_a_loss(results):
-    assert more_steps_add(results, "noise2sim") < -1
+    variants, own = results.study["variants"], results.metrics.query("variant == 'zs-n2n-image'")
+    variants["longer"] = variants["zs-n2n-image"] | {"kind": "longer"}
+    results.metrics = pd.concat([own, own.assign(variant="longer", psnr=own["psnr"] - 2)])
+    assert more_steps_add(results, "zs-n2n-image") == pytest.approx(-2)
     results.study["variants"]["zs-n2n"] |= {"multiple": 2, "ladder": [[1, 30], [2, 31], [4, 30.75]]}
     assert more_steps_add(results, "zs-n2n") == -0.25
 
@@ -192,7 +194,7 @@ def test_the_verdicts_follow_the_scores(results):
 
 
 def test_one_patient_gets_no_statistics(results):
-    results.metrics = results.metrics[results.metrics["patient"] == "PANCREAS_0001"]
+    results.metrics = results.metrics[results.metrics["patient"] == "ABD_LYMPH_001"]
     for table in verdicts(results), comparisons(results):
         assert not {"Adjusted interval", "Adjusted p"} & set(table.cells)
     assert set(verdicts(results).cells["Verdict"]) == {"undecided"}
@@ -202,14 +204,14 @@ def test_a_skipped_method_keeps_its_row_and_its_reason(results):
     results.study["variants"]["bm3d"]["skipped"] = "it is not installed"
     results.metrics = results.metrics[results.metrics["variant"] != "bm3d"]
     table = headline(results)
-    assert table.cells.set_index("Method").loc["BM3D †", "PSNR"] == "skipped"
-    assert "BM3D skipped: it is not installed" in table.caption
+    assert table.cells.set_index("Method").loc["BM3D (image) †", "PSNR"] == "skipped"
+    assert "BM3D (image) skipped: it is not installed" in table.caption
 
 
 def test_the_committed_tables_are_those_of_the_committed_scores(results):
     assert as_markdown(headline(results)) == (REFERENCE / "headline.md").read_text("utf-8")
     assert as_markdown(verdicts(results)) == (REFERENCE / "claims.md").read_text("utf-8")
-    assert json.loads((REFERENCE / "study.json").read_bytes())["study"] == "sample"
+    assert json.loads((REFERENCE / "study.json").read_bytes())["study"] == "cohort"
 
 
 def test_comparing_lists_what_moved_and_what_is_missing(results, tmp_path):

@@ -67,6 +67,7 @@ def describe(plan: Plan) -> dict[str, Any]:
     study = plan.study
     datasets = {
         name: {
+            "source": data.source,
             "noise": data.noise_origin(),
             "real": data.really_noisy(),
             "missing": plan.missing.get(name),

@@ -1,5 +1,6 @@
 """The comparison of our own method with the others, which is kept apart from the replication."""
 
+from itertools import islice
 from typing import Any
 
 import pandas as pd
@@ -66,4 +67,9 @@ def extension_facts(results: Results) -> dict[str, Any] | None:
             for name in dict.fromkeys([next(iter(leads)), unsupervised])
         ],
         "least": round(min(lead.min() for lead in leads.values()), 2),
+        "elsewhere": {
+            dataset: {"label": results.label(name), "lead": round(lead.mean(), 2)}
+            for dataset in results.other_datasets()
+            for name, lead in islice(_leads(results, results.at_main_dose(dataset)).items(), 1)
+        },
     }

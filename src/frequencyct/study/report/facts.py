@@ -41,6 +41,7 @@ def _overview(results: Results) -> dict[str, Any]:
     psnr = patient_mean(rows_of(metrics, results.subject), "psnr")
     return {
         "patients": metrics["patient"].nunique(),
+        "slices": len(metrics.drop_duplicates(["case", "slice"])),
         "psnr": None if math.isnan(psnr) else f"{psnr:.2f}",
         "window": next(iter(metrics["window"].dropna()), None),
         "rule": {
@@ -56,7 +57,8 @@ def _overview(results: Results) -> dict[str, Any]:
 
 def _rivals(results: Results) -> dict[str, dict[str, Any]]:
     """Return the subject's lead over each rival that ran, with the strongest rival first."""
-    variants, keys = results.variants(), ("label", "role", "domain", "weaker", "regime")
+    variants = results.variants()
+    keys = ("label", "role", "domain", "weaker", "regime", "uses_noise_model")
     ran = {name: lead for name, lead in leads(results).items() if lead.patients}
     return {
         name: lead_facts(ran[name])
@@ -84,8 +86,7 @@ def facts(results: Results) -> dict[str, Any]:
         "ablations": _leads(results, metrics, "ablation"),
         "elsewhere": {
             dataset: _leads(results, results.at_main_dose(dataset), "method")
-            for dataset in results.metrics["dataset"].unique()
-            if dataset != results.study["main"]
+            for dataset in results.other_datasets()
         },
         "agreement": rank_agreement(results),
         "seconds": seconds.map("{:.1f}".format).to_dict(),

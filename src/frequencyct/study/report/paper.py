@@ -9,6 +9,7 @@ from pathlib import Path
 import typst
 
 from frequencyct.io.atomic import atomic
+from frequencyct.methods.registry import all_methods
 from frequencyct.study.report.facts import facts, subject_facts
 from frequencyct.study.report.results import Results
 
@@ -23,7 +24,9 @@ def typeset(
     """
     folder, results = pdf.parent, Results(pdf.parent)
     known = facts(results) if results.replicates else subject_facts(results)
-    values = {"facts": json.dumps(known), "pages": json.dumps(pages)}
+    systems = {name: (method.label, method.citation) for name, method in all_methods().items()}
+    inputs = {"facts": known, "pages": pages, "systems": systems}
+    values = {name: json.dumps(value) for name, value in inputs.items()}
     if hypotheses:
         values["hypotheses"] = hypotheses[0].read_text(encoding="utf-8")
     with tempfile.TemporaryDirectory(prefix=".paper-", dir=folder) as copy, atomic(pdf) as scratch:

@@ -74,6 +74,10 @@ class Results:
     def label(self, variant: str) -> str:
         return self.study["variants"][variant]["label"]
 
+    def other_datasets(self) -> list[str]:
+        """Return the data sets that were scored besides the main one."""
+        return [name for name in self.metrics["dataset"].unique() if name != self.study["main"]]
+
     def at_main_dose(self, dataset: str | None = None) -> pd.DataFrame:
         """Return one data set's metrics at the main dose. The default is the main data set.
 

@@ -57,7 +57,8 @@ def headline(results: Results) -> Table:
         identity = {"Domain": variant.get("domain"), "Patients": rows["patient"].nunique()}
         table.append(method_cells(variant) | identity | cells)
     soft = f" Soft PSNR is on {window_name(SOFT_WINDOW)}; RMSE and bias are in HU, in the body."
-    means = text_table(conditions(results) + soft * ("RMSE" in shown) + footnotes(results), table)
+    caption = "The main comparison. " + conditions(results) + soft * ("RMSE" in shown)
+    means = text_table(caption + footnotes(results), table)
     merits = {k: nearer_zero if k in ("RMSE", "Bias") else higher for k in shown}
     return with_deviations(means._replace(merits=merits), spread)
 
