@@ -3,7 +3,7 @@
 
 #pad(x: 8mm, y: 1mm, text(size: 9.5pt)[
   *Abstract.* #if facts.patients < 2 [*This demo shows that the pipeline works. One patient allows no
-    test, so it decides nothing.* The study that decides the claims is `config/cohort.yaml`.]
+    test, so it decides nothing.* The study on forty patients is in `results/reference/paper.pdf`.]
   FrequencyCT denoises a low-dose CT sinogram with a network that is fitted to that sinogram alone.
   Its authors released no code, so we rebuilt it from the paper's abstract, algorithm box and figures.
   We ran it beside #counted(others, "other method") on #counted(facts.patients, "test patient")#if study.datasets.at(study.main).noise == "simulated" [,
