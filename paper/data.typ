@@ -22,13 +22,13 @@
   #let unit = if data.source in phantom-kinds { "phantom" } else if data.noise == "measured" { "object" } else { "test patient" }
   #let others = (tuning: tune, training: train).pairs().filter(((_, who)) => who.len() > 0)
   - *#name* #if data.missing != none [is missing from this study (#data.missing).] else [
-      has #counted(test.len(), unit)#if name == study.main [, with #counted(facts.slices, "scored slice") in all].
+      has #counted(test.len(), unit), with #counted(facts.slices.at(name, default: 0), "scored slice") in all.
       #if others.len() > 0 [It also has #listed(others.map(((use, who)) => [#spelt(who.len()) for #use])).]
       #origin(data)
     ]
 ]
 
-In the tables, a phantom or an object counts as a patient. The data's sources are credited on the last page.
+In the tables, a phantom or an object counts as a patient, and bold marks the best value. The data's sources are credited on the last page.
 
 #if study.datasets.values().any(data => data.noise == "simulated") [
   Where we simulate, the reference is the full-dose image, floored at −1000 HU and set to air outside

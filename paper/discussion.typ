@@ -29,7 +29,7 @@
   ]
 
   #if thin-rays-suffice [
-    *What truncation does.* Without it, FrequencyCT loses #decibels(truncation.lead), as the paper
+    *What truncation does.* If its patches come from anywhere, FrequencyCT loses #decibels(truncation.lead) without truncation, as the paper
     would predict. But if the network is simply trained on patches of thin rays, leaving out the truncation
     changes the mean by only #decibels(unclamped). So truncation appears to work by choosing what the
     network learns from, and not by steadying its gradients. The method should then fail where all rays are
@@ -66,7 +66,7 @@ which we have. #if study.budget != "published" [The baselines' networks are smal
 Our simulator's main scans leave out scatter, beam hardening, detector blur and tube-current modulation.
 The finer grid that it projects is interpolated, so it holds no detail that the reference lacks.
 #if study.draws == 1 [Each scan has one draw of noise, and each fit one seed.]
-PSNR does not show whether a lesion survives, and no radiologist has read these images. This is research
+PSNR does not show whether a lesion survives#if study.tasks.methods.len() == 0 [, which our sample study tests], and no radiologist has read these images. This is research
 software, not a medical device.
 
 #if tested [

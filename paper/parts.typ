@@ -99,7 +99,7 @@
     if row.slice(0, grouped) != heading {
       heading = row.slice(0, grouped)
       let parts = data.header.zip(heading).map(((key, value)) => key + ": " + value)
-      cells.push(table.cell(colspan: kept.len(), align: left, fill: luma(240), parts.join("; ")))
+      cells.push(table.header(level: 2, table.cell(colspan: kept.len(), align: left, fill: luma(240), parts.join("; "))))
     }
     if not apart and row.first().contains("(supervised)") {
       apart = true

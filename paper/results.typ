@@ -25,7 +25,7 @@ raises SNR and CNR too, so they must be read with the images.
 #results-table("headline") <headline>
 #results-table("ranking") <ranking>
 #picture("figure6")[
-  SNR and CNR in the marked regions, and the background's noise power spectrum for FBP, FrequencyCT
+  SNR and CNR in the marked regions of one slice, and the background's noise power spectrum for FBP, FrequencyCT
   and the other methods of highest SNR.
 ] <regions>
 #for page in range(2, pages.figure6 + 1).filter(_ => real) {

@@ -39,9 +39,10 @@ def _leads(results: Results, metrics: pd.DataFrame, kind: str) -> dict[str, dict
 def _overview(results: Results) -> dict[str, Any]:
     metrics = results.at_main_dose()
     psnr = patient_mean(rows_of(metrics, results.subject), "psnr")
+    scored = results.metrics.drop_duplicates(["dataset", "case", "slice"])
     return {
         "patients": metrics["patient"].nunique(),
-        "slices": len(metrics.drop_duplicates(["case", "slice"])),
+        "slices": scored["dataset"].value_counts().to_dict(),
         "psnr": None if math.isnan(psnr) else f"{psnr:.2f}",
         "window": next(iter(metrics["window"].dropna()), None),
         "rule": {
