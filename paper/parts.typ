@@ -16,7 +16,7 @@
 // The paper's baselines: the rows that decide its claims, and the rows on images.
 #let baselines = rivals.filter(r => r.role == "baseline" and not r.weaker)
 #let on-images = rivals.filter(r => r.role == "baseline" and r.domain == "image")
-#let both-domains = rivals.any(r => r.weaker == true)
+#let both-domains = baselines.len() > 0 and rivals.any(r => r.weaker == true)
 
 #let listed(items) = items.join(", ", last: " and ")
 #let spelt(n) = "none one two three four five six seven eight nine".split().at(n, default: str(n))

@@ -10,18 +10,18 @@
     at a simulated #percent(study.main_dose) dose]#if confirmatory [, under a protocol that was fixed before
     any method had seen them].
   #if study.most_steps != none [Every fit was cut short at #study.most_steps steps.]
-  #let tally = ("reproduced", "not reproduced", "undecided").map(verdict => {
+  #let tally = for verdict in ("reproduced", "not reproduced", "undecided") {
     let n = facts.claims.filter(c => c.verdict == verdict).len()
-    [#spelt(n) #if n < 2 [is] else [are] #verdict]
-  })
-  #if tested [*Of its #facts.claims.len() claims, #listed(tally).*]
+    if n > 0 { ([#spelt(n) #if n < 2 [is] else [are] #verdict],) }
+  }
+  #if tested [*Of the #counted(facts.claims.len(), "claim") that we test, #listed(tally).*]
   #if facts.psnr != none [
     FrequencyCT reaches #facts.psnr dB (PSNR on #facts.window), which is #ahead(facts.rivals.fbp.lead) plain filtered
     back-projection#if "fbp-hann" in facts.rivals [ and #ahead(facts.rivals.fbp-hann.lead) a tuned Hann filter].
   ]
   #if tested and both-domains and on-images.len() > 0 [
-    When the paper's #counted(on-images.len(), "baseline") work on images, where its authors probably ran them, it
-    #outcomes(on-images, named: false). When each works in its stronger domain, it #outcomes(baselines, named: false).
+    Of the paper's #counted(on-images.len(), "baseline") on images, where its authors probably ran them, it
+    #outcomes(on-images, named: false). With each in its stronger domain, it #outcomes(baselines, named: false).
   ] else if tested and baselines.len() > 0 [Of the paper's baselines, it #outcomes(baselines, named: false).]
   #if tested and trailing.len() > 0 [Where the references are free of noise, it trails #listed(trailing).]
   #let truncation = claim("Truncation is needed")
