@@ -1,3 +1,3 @@
-# The sample study's fast methods, whose scores are committed.
+# The sample study's fast methods, for a shorter check of the committed scores.
 #   ./run compare --configfile config/sample.yaml config/fast.yaml
 only: [fbp-hann, sinogram-gaussian, bm3d, bm3d-psd, pwls-tv, frequencyct, dual-domain]
