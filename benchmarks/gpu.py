@@ -25,6 +25,7 @@ from frequencyct.pipeline.runner import Runner
 from frequencyct.pipeline.simulate import Protocol, add_noise
 from frequencyct.pipeline.sources.images import Images
 from frequencyct.pipeline.sources.scans import HeldScan
+from frequencyct.pipeline.torch_state import plain_torch
 from frequencyct.scan import InputError, Scan
 
 
@@ -92,9 +93,10 @@ def main() -> int:
     method = fast.method(fast.settings, device=device)
     count = min(max(method.slices_at_once(geometry), 2), len(scan))
     batch = [scan.take([index]) for index in range(count)]
-    method.fit_each(batch)
-    one = seconds(lambda: method.fit_each(batch[:1]), device)
-    each = seconds(lambda: method.fit_each(batch), device) / len(batch)
+    with plain_torch(device):
+        method.fit_each(batch)
+        one = seconds(lambda: method.fit_each(batch[:1]), device)
+        each = seconds(lambda: method.fit_each(batch), device) / len(batch)
     print(
         f"A fit alone takes {one:.3f} s, and {each:.3f} s in a batch of {len(batch)}: "
         f"{one / each:.1f}× (target 10×)"

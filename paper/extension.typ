@@ -53,7 +53,8 @@
   pixels, though, plain FBP aliases fine noise into a lesion's frequencies, and any smoothing before
   the back-projection avoids that. A gain over FBP is to be read against a Hann filter's. The contrast
   that is kept is closer to what a human reader would see. A slice has many equal lesions, which may
-  help a method that is fitted to it.
+  help a method that is fitted to it. A method can keep more of a calcification by keeping noise that
+  looks like one, so that share is to be read beside the count of false bright spots.
 
   #results-table("lesions", float: false) <lesions>
 

@@ -14,8 +14,10 @@ jobs:
     timeout-minutes: 120
     steps:
       - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0 # A test runs the last release.
       - uses: actions/setup-python@v5
         with:
-          python-version: "3.11"
+          python-version-file: .python-version
       # The script installs Debian packages and starts a one-node SLURM, so it runs as root.
       - run: sudo env "PATH=$PATH" CI=true .ci/run

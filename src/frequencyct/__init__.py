@@ -6,7 +6,7 @@ The names below are imported on first use, so that importing one module does not
 import importlib
 from typing import Any
 
-__version__ = "0.1.0"
+__version__ = "0.3.0"
 
 _HOMES = {
     "Geometry": "physics.geometry",

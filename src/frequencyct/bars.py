@@ -4,11 +4,8 @@ import sys
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import TypeVar
 
 from tqdm import tqdm
-
-Item = TypeVar("Item")
 
 _SHOWN: ContextVar[bool | None] = ContextVar("progress", default=False)
 _FORMAT = "{desc}: {percentage:3.0f}%|{bar}| {n}/{total} {unit}s, {elapsed} gone, {remaining} left"
@@ -25,7 +22,7 @@ def showing(shown: bool | None) -> Iterator[None]:
         _SHOWN.reset(token)
 
 
-def bar(
+def bar[Item](
     items: Iterable[Item],
     what: str,
     unit: str,

@@ -213,5 +213,6 @@ class LabelledScan(Scan):
 
 def derive_seed(*names: object) -> int:
     """Return a seed that depends on these names alone, and not on the order or place of work."""
-    digest = hashlib.sha256("\0".join(map(str, names)).encode()).digest()
+    text = "\0".join(map(str, names))
+    digest = hashlib.sha256(text.encode(errors="surrogateescape")).digest()
     return int(np.frombuffer(digest, "<u8")[0] >> 1)

@@ -44,6 +44,8 @@ class LogHandler(LogHandlerBase):
             case LogEvent.JOB_ERROR:
                 self._running.pop(facts["jobid"], None)
                 self._failed(facts)
+            case LogEvent.GROUP_ERROR:
+                self._group_failed(facts["aux_logs"])
             case _ if record.levelno >= logging.WARNING or record.getMessage().startswith(_TOLD):
                 self._say(record.getMessage())
 
@@ -70,12 +72,23 @@ class LogHandler(LogHandlerBase):
             self._bar.set_postfix_str(", ".join(rule + f" ×{n}" * (n > 1) for rule, n in counts))
 
     def _failed(self, facts: dict[str, Any]) -> None:
-        """Show the end of a failed job's logs. One that a group of jobs shares is shown once."""
         outputs = ", ".join(facts["output"])
         self._say(f"\nThe job {facts['rule_name']} failed{f', making {outputs}' * bool(outputs)}.")
         if facts["rule_msg"]:
             self._say(facts["rule_msg"])
-        for path in map(Path, facts["log"]):
+        self._show_logs(facts["log"])
+
+    def _group_failed(self, scheduler_logs: list[str]) -> None:
+        """Only the scheduler's own log says that a group ran out of time or memory."""
+        self._say("\nA group of jobs failed.")
+        for name in scheduler_logs:
+            if not Path(name).is_file():
+                self._say(f"Its log should be {name}, which is not there yet.")
+        self._show_logs(scheduler_logs)
+
+    def _show_logs(self, names: list[str]) -> None:
+        """Show the end of each log. One that a group of jobs shares is shown once."""
+        for path in map(Path, names):
             if path.suffix == ".ipynb" or not path.is_file():
                 continue
             if (version := (path, path.stat().st_mtime_ns)) not in self._shown_logs:

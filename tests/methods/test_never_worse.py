@@ -6,7 +6,8 @@ from scipy.ndimage import gaussian_filter
 
 from frequencyct import denoise_images, open_images
 from frequencyct.evaluation.known_truth import sample
-from frequencyct.methods.shared.restraint import restrained, without_specks
+from frequencyct.evaluation.spots import false_spots
+from frequencyct.methods.shared.restraint import restrained
 from frequencyct.physics.geometry import covering_geometry
 from frequencyct.physics.phantoms import TORSO, draw_ellipses
 from frequencyct.physics.units import to_hu
@@ -58,13 +59,19 @@ def test_a_change_that_holds_no_noise_is_undone_and_one_that_overshoots_is_held(
     assert rms(restrained(noise, 1.6 * noise, probe, 1.6 * probe) - noise) < 2
 
 
-def test_a_calcification_is_not_removed_with_the_noise():
-    speck = np.zeros((96, 96), np.float32)
-    speck[48, 48] = 1
-    speck, noise = 1500 * gaussian_filter(speck, 1), white(40, speck.shape)
-    draws = white(40, (2, 96, 96), seed=1)
-    assert (without_specks(noise + speck, noise + speck, draws) - noise)[48, 48] < 0.3 * speck.max()
-    assert np.mean(np.abs(without_specks(noise, noise, draws) - noise) > 20) < 1e-3
+def test_noise_does_not_come_back_as_calcified_plaque():
+    """Vessels of 45 HU lie in fat. The rims of such discs are where noise peaks stand out most."""
+    rows, columns = np.indices((192, 192))
+    vessels = np.hypot(rows % 32 - 16, columns % 32 - 16) < 10
+    radius = np.hypot(rows - 96, columns - 96)
+    vessels &= radius < 80  # Beside the skin, some noise is left.
+    body = radius < 88
+    truth = gaussian_filter(np.where(body, np.where(vessels, 45.0, -100.0), -1000.0), 0.7)
+    noise = gaussian_filter(white(1, (3, 192, 192)), (0, 0.6, 0.6))
+    noisy = (truth + 48 * noise / noise.std()).astype(np.float32)
+    result = denoise_images(noisy, 0.86)
+    assert noisy.max() > 200 and result.max() < 110
+    assert sum(false_spots(result, truth, 0.86)) <= 6  # The noisy slices have over 1,500.
 
 
 def test_a_real_brain_loses_its_faint_noise(real_data):

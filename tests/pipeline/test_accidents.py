@@ -142,8 +142,18 @@ def test_runs_to_one_name_in_folders_that_are_not_there_yet(series, tmp_path, wo
 
 def test_a_name_may_be_as_long_as_the_file_system_allows(series, tmp_path):
     assert len(hann(series, tmp_path / f"{'n' * 252}.h5")) == 9
+    for folder in tmp_path, tmp_path / "new":
+        with pytest.raises(InputError, match="too long"):
+            hann(series, folder / f"{'n' * 300}.h5")
     with pytest.raises(InputError, match="too long"):
-        hann(series, tmp_path / f"{'n' * 300}.h5")
+        hann(tmp_path / f"{'n' * 300}.h5", tmp_path / "out.h5")
+
+
+def test_a_path_that_cannot_be_looked_up_is_not_taken_for_a_free_one(series, tmp_path):
+    (loop := tmp_path / "loop.h5").symlink_to(loop)
+    for source, output in (series, loop), (loop, tmp_path / "out.h5"):
+        with pytest.raises(InputError, match="symbolic links"):
+            hann(source, output)
 
 
 @pytest.mark.parametrize("published", [False, True])

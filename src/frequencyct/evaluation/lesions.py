@@ -23,6 +23,14 @@ def soft_tissue(hu: Array, margin: int) -> np.ndarray:
     return minimum_filter(soft, 2 * margin + 1, mode="constant")
 
 
+def disc_tile(side: int, diameter: float) -> np.ndarray:
+    """Return a square with a disc of unit contrast at its centre. Both sizes are in pixels."""
+    fine = side * _OVERSAMPLE
+    offsets = (np.arange(fine) - (fine - 1) / 2) / _OVERSAMPLE
+    disc = np.hypot(offsets[:, None], offsets) <= diameter / 2
+    return disc.reshape(side, _OVERSAMPLE, side, _OVERSAMPLE).mean((1, 3))
+
+
 @dataclass(frozen=True)
 class Sites:
     """A grid of lesion sites in soft tissue. Each of two layouts fills alternate sites."""
@@ -59,13 +67,7 @@ class Sites:
     @cached_property
     def shape(self) -> np.ndarray:
         """A tile with a disc of unit contrast at its centre."""
-        fine = self._side * _OVERSAMPLE
-        offsets = (np.arange(fine) - (fine - 1) / 2) / _OVERSAMPLE
-        disc = (
-            np.hypot(offsets[:, None], offsets)
-            <= (self.disc_mm or self.diameter_mm) / self.pixel_mm / 2
-        )
-        return disc.reshape(self._side, _OVERSAMPLE, self._side, _OVERSAMPLE).mean((1, 3))
+        return disc_tile(self._side, (self.disc_mm or self.diameter_mm) / self.pixel_mm)
 
     def draw(self, layout: int) -> Array:
         """Return an image of the lesions in this layout, at unit contrast."""

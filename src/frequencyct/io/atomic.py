@@ -10,6 +10,7 @@ from pathlib import Path
 
 from filelock import AcquireReturnProxy, FileLock, Timeout
 
+from frequencyct.io.paths import exists
 from frequencyct.scan import InputError
 
 _FULL = {
@@ -42,7 +43,7 @@ class Draft:
 
     def _tidy(self) -> None:
         """Remove all but the finished work of an output that has not been published."""
-        if self._seal.exists() and not self.scratch.exists():
+        if exists(self._seal) and not exists(self.scratch):
             shutil.rmtree(self.kept, ignore_errors=True)
         self._seal.unlink(missing_ok=True)
         shutil.rmtree(self.scratch.parent, ignore_errors=True)

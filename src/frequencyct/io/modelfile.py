@@ -10,6 +10,7 @@ import numpy as np
 from frequencyct.io.errors import format_errors
 from frequencyct.io.hdf5 import new_hdf5
 from frequencyct.io.limits import MAX_LOADED_BYTES, check_size
+from frequencyct.io.paths import require_input
 from frequencyct.io.provenance import stamp
 from frequencyct.scan import InputError
 
@@ -37,10 +38,9 @@ def write_model(path: Path, model: Model) -> None:
 
 
 def read_model(path: Path) -> Model:
-    if not path.is_file():
-        raise InputError(f"{path}: no such file")
+    require_input(path)
     not_one = InputError(f"{path}: not a model file, as --save-model writes")
-    if not h5py.is_hdf5(path):
+    if path.is_dir() or not h5py.is_hdf5(path):
         raise not_one
     with format_errors(path, "a model"), h5py.File(path, "r") as file:
         if str(file.attrs.get("format")) != FORMAT:

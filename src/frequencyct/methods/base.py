@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any, ClassVar, Generic, Literal, TypeVar, get_args
+from typing import Any, ClassVar, Literal, get_args
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
@@ -48,10 +48,7 @@ class Settings(BaseModel):
         return True
 
 
-S = TypeVar("S", bound=Settings)
-
-
-class Method(ABC, Generic[S]):
+class Method[S: Settings](ABC):
     """A denoiser. The first line of a subclass's docstring is its summary."""
 
     name: ClassVar[str]

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, ClassVar, Literal, NamedTuple, TypeVar
+from typing import Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
 import torch
@@ -38,9 +38,6 @@ class NetworkSettings(Training):
     not split."""
 
 
-N = TypeVar("N", bound=NetworkSettings)
-
-
 class Scaled(NamedTuple):
     """One slice as a network sees it: data = offset + scale · values."""
 
@@ -59,7 +56,7 @@ class Scaled(NamedTuple):
         return cls((data - offset) / (scale or 1), offset, scale or 1)
 
 
-class NetworkMethod(Method[N]):
+class NetworkMethod[N: NetworkSettings](Method[N]):
     """A subclass supplies `body` and `loss`, and whatever else its paper does differently."""
 
     multiple: ClassVar[int] = 2

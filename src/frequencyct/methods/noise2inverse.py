@@ -86,4 +86,5 @@ class Noise2Inverse(NetworkMethod[Noise2InverseSettings]):
         _, offset, scale = self.scaled(scan, index)
         parts = self._parts(scan, index)
         inputs = (parts.sum(0) - parts) / (len(parts) - 1)
-        return offset + scale * np.mean([self.predict_whole(network, x, scan) for x in inputs], 0)
+        predictions = np.stack([self.predict_whole(network, x, scan) for x in inputs])
+        return offset + scale * predictions.mean(0)

@@ -71,10 +71,8 @@ def correlated(
     rows, columns = map(extended, stack.shape[1:], (len(down) // 2, len(across) // 2), modes)
     if not on_host(images):
         torch, vertical, horizontal = library(images), beside(down, images), beside(across, images)
-        # TF32 would round a count by as much as its noise.
-        with torch.backends.cudnn.flags(enabled=True, deterministic=True, allow_tf32=False):
-            stack = torch.conv2d(stack[:, None, rows], vertical.reshape(1, 1, -1, 1))
-            stack = torch.conv2d(stack[..., columns], horizontal.reshape(1, 1, 1, -1))
+        stack = torch.conv2d(stack[:, None, rows], vertical.reshape(1, 1, -1, 1))
+        stack = torch.conv2d(stack[..., columns], horizontal.reshape(1, 1, 1, -1))
         return stack.reshape(images.shape)
     results = np.zeros(stack.shape, np.float32)
     for image, result in zip(stack, results, strict=True):

@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import replace
-from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,8 +11,6 @@ from frequencyct.physics.blurs import blurred, greatest, least
 from frequencyct.physics.geometry import Array, Geometry, Mask, covering_geometry
 from frequencyct.physics.projection.backends import projector
 from frequencyct.physics.units import AIR_HU
-
-Value = TypeVar("Value", bound=np.generic)
 
 PADDING_HU = -2000.0
 """A value at or below this marks padding, and is not a measurement."""
@@ -108,7 +105,7 @@ def embed(hu: Array) -> Array:
     return grid
 
 
-def crop(grid: NDArray[Value], shape: tuple[int, ...]) -> NDArray[Value]:
+def crop[Value: np.generic](grid: NDArray[Value], shape: tuple[int, ...]) -> NDArray[Value]:
     """Return the part of the square grid on which `embed` puts images of this shape."""
     return grid[(..., *_window(shape))]
 

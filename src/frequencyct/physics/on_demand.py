@@ -1,13 +1,10 @@
 """Fields of a data class that are computed when they are first read."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
-
-Value = TypeVar("Value")
-Kind = TypeVar("Kind", bound=type)
+from typing import Any, cast
 
 
-def later(compute: Callable[[], Value]) -> Value:
+def later[Value](compute: Callable[[], Value]) -> Value:
     """Give this to a field that is computed on demand, in place of its value."""
     return cast(Value, compute)
 
@@ -32,7 +29,7 @@ class _Field:
         vars(holder)[self._name] = value
 
 
-def on_demand(*names: str) -> Callable[[Kind], Kind]:
+def on_demand[Kind: type](*names: str) -> Callable[[Kind], Kind]:
     """Let these fields of a data class be given `later`."""
 
     def decorate(kind: Kind) -> Kind:

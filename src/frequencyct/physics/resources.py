@@ -11,10 +11,6 @@ from contextlib import suppress
 from functools import cache
 from itertools import pairwise
 from pathlib import Path
-from typing import TypeVar
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 _MEMBERSHIP, _CGROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
 _THREAD = threading.local()
@@ -77,7 +73,7 @@ def thread_pool(threads: int) -> ThreadPoolExecutor:
     )
 
 
-def in_threads(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+def in_threads[Item, Result](work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
     """Do the work on each item, with one core for each. The work must release the GIL."""
     if (threads := min(cores(), len(items))) <= 1:
         return list(map(work, items))

@@ -3,15 +3,12 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import TypeVar
 
 from frequencyct.io.atomic import Draft, drafting
 from frequencyct.io.destination import check_free, check_places
 from frequencyct.io.scratch import scratch_in
 from frequencyct.pipeline.sources.base import FileSource
 from frequencyct.scan import InputError
-
-Opened = TypeVar("Opened", bound=FileSource)
 
 
 def named(path: Path | str, suffixes: tuple[str, ...], what: str) -> Path:
@@ -21,7 +18,7 @@ def named(path: Path | str, suffixes: tuple[str, ...], what: str) -> Path:
 
 
 @contextmanager
-def input_and_outputs(
+def input_and_outputs[Opened: FileSource](
     inputs: Sequence[Path], opener: Callable[[], Opened], paths: Mapping[str, Path], overwrite: bool
 ) -> Iterator[tuple[Opened, dict[str, Draft]]]:
     """Hold a draft of each output, and open the input.

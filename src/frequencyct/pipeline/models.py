@@ -15,6 +15,7 @@ from frequencyct.physics.placement import to_host
 from frequencyct.pipeline.fingerprint import without_paths
 from frequencyct.pipeline.runner import Runner
 from frequencyct.pipeline.sources.base import Source
+from frequencyct.pipeline.torch_state import plain_torch
 from frequencyct.scan import InputError
 
 
@@ -73,7 +74,7 @@ def choose_runner(
         import torch
 
         try:
-            with torch.random.fork_rng([]):
+            with plain_torch("cpu"), torch.random.fork_rng([]):
                 network().load_state_dict(_tensors(fitted))
         except RuntimeError:
             raise InputError(f"{path}: its weights do not fit {name} with these settings") from None

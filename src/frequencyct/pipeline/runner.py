@@ -32,6 +32,7 @@ from frequencyct.pipeline.finishing import finish, mixed, unchanged
 from frequencyct.pipeline.holding_back import held_back
 from frequencyct.pipeline.sampling import training_sample
 from frequencyct.pipeline.sources.base import LoadedSlice, Source
+from frequencyct.pipeline.torch_state import plain_torch
 from frequencyct.pipeline.workers import in_workers, worker_count
 from frequencyct.scan import InputError, Scan, as_array, derive_seed, require
 
@@ -257,7 +258,11 @@ class Runner:
 
     @contextmanager
     def _working(self) -> Iterator[None]:
-        with threads(self.settings.wants_threads()), explaining_memory(self.device):
+        with (
+            threads(self.settings.wants_threads()),
+            plain_torch(self.device),
+            explaining_memory(self.device),
+        ):
             yield
 
 

@@ -6,16 +6,13 @@ import threading
 import time
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, as_completed, wait
-from typing import Any, TypeVar
+from typing import Any
 
 from joblib.externals.loky import ProcessPoolExecutor
 from tqdm import tqdm
 
 from frequencyct.physics.resources import cores, memory_bytes, thread_pool
 from frequencyct.pipeline.devices import peak_megabytes
-
-Task = TypeVar("Task")
-Outcome = TypeVar("Outcome")
 
 _LEAST_SLICES = 4  # A worker takes seconds to start, so it should get at least this many.
 _ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL", "NUMBA")}
@@ -41,7 +38,7 @@ def _start_worker(parent: int) -> None:
     threading.Thread(target=watch, daemon=True).start()
 
 
-def in_workers(
+def in_workers[Task, Outcome](
     work: Callable[[Task], Outcome], tasks: Iterable[Task], workers: int, threads: bool = False
 ) -> Generator[Outcome, None, None]:
     """Yield `work(task)` for every task, in the order in which they finish.

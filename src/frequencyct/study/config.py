@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self, TypeVar
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     AfterValidator,
@@ -22,7 +22,6 @@ from frequencyct.study.datasets.kinds import AnyDataset
 
 REPLICATED = "frequencyct"
 
-Config = TypeVar("Config", bound=Strict)
 Name = Annotated[str, Field(pattern=f"^{NAME}$")]
 Dose = Annotated[float, Field(gt=0, le=1)]
 Label = Annotated[str, Field(pattern=r"^\w[^\n\r]{0,59}$")]
@@ -358,7 +357,7 @@ def _without(study: Study, rows: set[str]) -> Study:
     return study.model_copy(update=changes)
 
 
-def validated(kind: type[Config], config: Mapping[str, Any]) -> Config:
+def validated[Config: Strict](kind: type[Config], config: Mapping[str, Any]) -> Config:
     """Return a config as an object of this class. An error names every key that is wrong."""
     try:
         return kind.model_validate(config)

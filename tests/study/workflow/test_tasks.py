@@ -33,6 +33,7 @@ def test_the_tasks_and_robustness_targets_reach_the_paper(project):
     assert from_images["dual-domain", "ratio"] == pytest.approx(1, abs=0.25)
     assert tasks["fbp", "contrast kept"] == pytest.approx(0.9, abs=0.25)
     assert tasks["dual-domain", "deviation"] < 0.7 * tasks["fbp", "deviation"]
+    assert tasks["dual-domain", "false bright spots"] < tasks["fbp", "false bright spots"]
     psnr = pd.read_csv(project.results / "robustness.csv").set_index(["variant", "condition"])[
         "psnr"
     ]
@@ -43,4 +44,6 @@ def test_the_tasks_and_robustness_targets_reach_the_paper(project):
     text = " ".join(" ".join(page.extract_text().split()) for page in pages)
     assert f"It reaches {psnr['dual-domain', 'plain']:.2f} dB" in text
     assert f"{tasks['dual-domain', 'ratio']:.2f} [" in text
-    assert all(words in text for words in ("Modulated", "Calci", "from the image"))
+    assert all(
+        words in text for words in ("Modulated", "Calci", "false bright spot", "from the image")
+    )

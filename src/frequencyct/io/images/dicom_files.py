@@ -11,6 +11,7 @@ from pathlib import Path, PurePosixPath
 from typing import BinaryIO, NamedTuple, cast
 
 from frequencyct.io.limits import MAX_FILE_BYTES, MAX_FILES, check_size
+from frequencyct.io.paths import exists
 from frequencyct.io.zips import check_compression
 from frequencyct.scan import InputError
 
@@ -95,7 +96,7 @@ def _in_folder(folder: Path) -> Iterator[StoredFile]:
             continue
         if file.is_file():
             yield StoredFile(str(file), file.stat().st_size)
-        elif not file.exists():
+        elif not exists(file):
             raise InputError(f"{file}: a link to a file that is missing")
 
 

@@ -1,6 +1,7 @@
 """Finding the CT series among DICOM files, and the phases of each, and choosing one."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
 from itertools import islice
 from pathlib import Path
 
@@ -64,23 +65,30 @@ def find_series(path: Path) -> dict[str, list[Frame]]:
 
     Series that share a number get keys such as 2-1 and 2-2.
     """
-    stacks: dict[Stack, list[Frame]] = {}
-    by_uid: dict[str, list[Stack]] = defaultdict(list)
+    found: list[Frame] = []
     others: Counter[str] = Counter()
     for member in members(path):
-        found = frames(member)
-        if isinstance(found, str):
-            others[found] += 1
-            continue
-        for frame in found:
-            known = by_uid[frame.stack.series_uid]
-            stack = next((old for old in known if _alike(old, frame.stack)), frame.stack)
-            if stack not in stacks:
-                known.append(stack)
-            stacks.setdefault(stack, []).append(frame._replace(stack=stack))
-    if not stacks:
+        held = frames(member)
+        if isinstance(held, str):
+            others[held] += 1
+        else:
+            found += held
+    if not found:
         instead = "; ".join(kind for kind, _ in others.most_common(3))
         raise InputError(f"{path}: no CT slices: it {f'holds {instead}' if others else 'is empty'}")
+    return group_series(found)
+
+
+def group_series(found: Iterable[Frame]) -> dict[str, list[Frame]]:
+    """Sort CT slices into series, with the keys that `find_series` describes."""
+    stacks: dict[Stack, list[Frame]] = {}
+    by_uid: dict[str, list[Stack]] = defaultdict(list)
+    for frame in found:
+        known = by_uid[frame.stack.series_uid]
+        stack = next((old for old in known if _alike(old, frame.stack)), frame.stack)
+        if stack not in stacks:
+            known.append(stack)
+        stacks.setdefault(stack, []).append(frame._replace(stack=stack))
     by_number: dict[int, list[list[Frame]]] = defaultdict(list)
     for stack in sorted(stacks, key=lambda stack: (stack.number, stack)):
         by_number[stack.number] += _passes(stacks[stack])
@@ -91,18 +99,23 @@ def find_series(path: Path) -> dict[str, list[Frame]]:
     }
 
 
+def chosen_series(found: Mapping[str, list[Frame]], series: str | None) -> dict[str, list[Frame]]:
+    """Return the series that have this key, number or SeriesInstanceUID. None chooses them all."""
+    wanted = None if series is None else str(series).strip()
+    return {
+        key: each
+        for key, each in found.items()
+        if wanted in (None, key, str(each[0].stack.number), each[0].stack.series_uid)
+    }
+
+
 def open_dicom(path: Path, series: str | None = None) -> DicomVolume:
     """Open the series with this number or SeriesInstanceUID, or by default the only CT series.
 
     All of its phases are opened, unless a key such as 2-1 names one of them.
     """
     found = find_series(path)
-    wanted = None if series is None else str(series).strip()
-    chosen = [
-        each
-        for key, each in found.items()
-        if wanted in (None, key, str(each[0].stack.number), each[0].stack.series_uid)
-    ]
+    chosen = list(chosen_series(found, series).values())
     if chosen and _are_phases(chosen):
         return DicomVolume(path, chosen)
     problem = f"it holds {len(found)} CT series" if chosen else "it has no such series"

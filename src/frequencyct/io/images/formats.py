@@ -9,6 +9,7 @@ from frequencyct.io.images.bare import BareVolume, holds_bare_images
 from frequencyct.io.images.dicom_series import open_dicom
 from frequencyct.io.images.tiff import TiffVolume
 from frequencyct.io.images.volume import Volume
+from frequencyct.io.paths import require_input
 from frequencyct.io.stored import holds_tiff
 from frequencyct.scan import InputError, require
 
@@ -34,8 +35,7 @@ def open_images(path: Path | str, series: str | None = None) -> Volume:
     """
     require(path, str | PathLike, "the input", "a path")
     path = Path(path)
-    if not (path.is_file() or path.is_dir()):
-        raise InputError(f"{path}: no such file or folder")
+    require_input(path)
     name = path.name.lower() if path.is_file() else ""
     readers: dict[Callable[[Path], Volume], bool] = {
         nifti.NiftiVolume: name.endswith(nifti.SUFFIXES),

@@ -2,7 +2,6 @@
 
 import errno
 import math
-import re
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -13,6 +12,7 @@ from numpy.typing import NDArray
 from frequencyct.io.images.grids import GridVolume
 from frequencyct.io.images.volume import Volume
 from frequencyct.io.limits import check_size
+from frequencyct.io.linked import linked_files
 from frequencyct.physics.geometry import Array
 from frequencyct.physics.resources import memory_bytes
 from frequencyct.scan import InputError
@@ -65,21 +65,12 @@ class ItkVolume(GridVolume):
         affine[:used, :used], affine[:used, 3] = steps[:used, :used], image.GetOrigin()[:used]
         extents = (*image.GetSize(), listed) if listed > 1 else image.GetSize()
         super().__init__(path, extents, _TO_RAS @ affine, True)
-        self.files += _detached_data(path)
+        self.files += tuple(linked_files(path))
         array = np.moveaxis(array, -1, 0) if listed > 1 else array
         self._array = array.reshape(self.phases, *self._extents[::-1])
 
     def _slice(self, phase: int, index: int) -> NDArray[np.floating]:
         return np.moveaxis(self._array[phase], self.slice_axis, 0)[index]
-
-
-def _detached_data(path: Path) -> tuple[Path, ...]:
-    with path.open("rb") as file:
-        names = re.findall(
-            rb"(?im)^(?:data ?file:|ElementDataFile *=) *(.+?)\s*$", file.read(2**16)
-        )
-    files = (path.parent / name.decode(errors="replace") for name in names)
-    return tuple(file for file in files if file.is_file())
 
 
 def write_itk(

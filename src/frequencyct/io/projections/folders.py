@@ -1,6 +1,7 @@
 """A folder of TIFF projections, in which flats and darks may lie too."""
 
 import logging
+import os
 import re
 from collections import defaultdict
 from dataclasses import replace
@@ -45,6 +46,12 @@ def _words(file: Path, folder: Path) -> set[str]:
 def _kind(words: set[str]) -> str:
     usual = (k for k, name in _USUAL_NAMES.items() if any(re.fullmatch(name, w) for w in words))
     return next(usual, "other")
+
+
+def holds_fields(inner: Path) -> bool:
+    """Return whether this is a folder of TIFF files whose names mark them as flats or darks."""
+    files = tiff_files(inner) if inner.is_dir() and os.access(inner, os.R_OK) else []
+    return bool(files) and _kind(_words(files[0], inner.parent)) != "other"
 
 
 def _sort_out(folder: Path, files: list[Path], views: list[Path]) -> dict[str, list[Path]]:

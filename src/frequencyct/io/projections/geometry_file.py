@@ -21,6 +21,7 @@ from pydantic import (
 )
 
 from frequencyct.io.limits import MAX_CHANNELS, MAX_TEXT_BYTES, MAX_VIEWS, check_size
+from frequencyct.io.paths import exists
 from frequencyct.io.unread import UNSUPPORTED
 from frequencyct.scan import InputError
 
@@ -63,7 +64,7 @@ def _is_pattern(name: str) -> bool:
 
 def _matches(folder: Path, name: str) -> list[Path]:
     path = folder / Path(os.path.expanduser(name))  # noqa: PTH111
-    if path.exists():
+    if exists(path):
         return [path]
     pattern = path.name.lower().replace("[", "[[]")
     entries = path.parent.iterdir() if path.parent.is_dir() and _is_pattern(path.name) else ()
@@ -172,8 +173,11 @@ def read_setup(path: Path) -> Setup:
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
     except (yaml.YAMLError, RecursionError) as error:
+        # The library's own message quotes the line, which may name a patient's file.
+        mark = getattr(error, "problem_mark", None)
+        where = f", at line {mark.line + 1}" if mark else ""
         hint = "; put a pattern that starts with * in quotes" if "alias" in str(error) else ""
-        raise InputError(f"{path}: not valid YAML in UTF-8{hint}: {error}") from None
+        raise InputError(f"{path}: not valid YAML in UTF-8{where}{hint}") from None
     if not isinstance(root, yaml.MappingNode):
         raise InputError(f"{path}: a geometry file holds lines of `key: value`")
     names = [str(_word(_text(path, key))).replace("center", "centre") for key, _ in root.value]

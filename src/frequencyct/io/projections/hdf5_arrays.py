@@ -1,7 +1,6 @@
 """Reading arrays from HDF5 files, whose data may lie in other files or need a plugin."""
 
 import importlib
-import os
 from collections.abc import Callable
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -9,6 +8,7 @@ from typing import Any
 import h5py
 import numpy as np
 
+from frequencyct.io.linked import hdf5_place
 from frequencyct.scan import InputError
 
 
@@ -22,15 +22,12 @@ class MissingFile(InputError):
 
 
 def _other_file(parent: h5py.HLObject, name: str, prefix_variable: str) -> Path:
-    """Find a file that an HDF5 file refers to, in the places where the library looks for it."""
-    home, given = Path(parent.file.filename), Path(name)
-    prefixes = os.environ.get(prefix_variable, "").replace("${ORIGIN}", str(home.parent))
-    folders = [*filter(None, prefixes.split(":")), str(home.parent), "."]
-    relative = given.name if given.is_absolute() else given
-    for place in home.parent / given, *(Path(folder, relative) for folder in folders):
-        if place.is_file():
-            return place
-    raise MissingFile(home, name)
+    """Return the path of a file that an HDF5 file refers to, or raise an error that names it."""
+    home = Path(parent.file.filename)
+    place = hdf5_place(home, name, prefix_variable)
+    if not place.is_file():
+        raise MissingFile(home, name)
+    return place
 
 
 def node_at(group: h5py.Group, name: str) -> Any:

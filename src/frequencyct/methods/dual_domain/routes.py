@@ -17,7 +17,6 @@ from frequencyct.methods.dual_domain.adaptive_filter import AdaptiveFilter
 from frequencyct.methods.dual_domain.consistency import make_consistent
 from frequencyct.methods.dual_domain.few_views import filled_views
 from frequencyct.methods.dual_domain.settings import DualDomainSettings
-from frequencyct.methods.shared.restraint import without_specks
 from frequencyct.physics.blurs import blurred
 from frequencyct.physics.geometry import Array
 from frequencyct.physics.noise.in_images import ImageNoise
@@ -157,8 +156,7 @@ class ImageRoute(Route):
     def return_to_data(self, removed: Placed, layers: Layers) -> Array:
         error = (self.settings.image_error_hu / 1000) ** 2 + 1e-12
         kept = error / (error + layers.deviations[0] ** 2)
-        removed = without_specks(removed, layers.images[0], layers.noise[:, 0])
-        removed -= _COARSE_KEPT * blurred(removed, 1.0)
+        removed = removed - _COARSE_KEPT * blurred(removed, 1.0)
         image = self.whole.copy()
         image[self.box] -= to_host(layers.water * (1 - kept) * removed)
         return image

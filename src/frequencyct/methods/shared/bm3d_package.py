@@ -2,7 +2,6 @@
 
 from abc import abstractmethod
 from importlib.util import find_spec
-from typing import TypeVar
 
 import numpy as np
 from pydantic import PositiveFloat
@@ -20,9 +19,6 @@ class Bm3dSettings(Settings):
     """A factor on the standard deviation of the noise that BM3D is told to remove."""
 
 
-B = TypeVar("B", bound=Bm3dSettings)
-
-
 def collaborative_filter(values: Array, noise: float | np.ndarray) -> Array:
     """Run BM3D, given the noise's standard deviation or its power spectrum."""
     vars(np).setdefault("trapz", np.trapezoid)  # The package still calls the old name.
@@ -33,7 +29,7 @@ def collaborative_filter(values: Array, noise: float | np.ndarray) -> Array:
     return bm3d.bm3d(values, noise, profile)
 
 
-class Bm3dMethod(Method[B]):
+class Bm3dMethod[B: Bm3dSettings](Method[B]):
     uses_noise_model = True
 
     @property

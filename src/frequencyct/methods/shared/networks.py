@@ -2,16 +2,14 @@
 
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import Literal, TypeVar
+from typing import Literal
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-M = TypeVar("M", bound=nn.Module)
 
-
-def placed(network: M, device: str) -> M:
+def placed[M: nn.Module](network: M, device: str) -> M:
     """Move a network to the device, in the memory layout in which its convolutions are fastest."""
     return network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
 

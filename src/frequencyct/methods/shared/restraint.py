@@ -6,7 +6,7 @@ the truth, and bound that error in every neighbourhood and band of frequencies.
 
 import numpy as np
 
-from frequencyct.physics.blurs import blurred, correlated, extended, greatest
+from frequencyct.physics.blurs import blurred, correlated, extended
 from frequencyct.physics.placement import Placed, beside, fft_library, library
 
 _WINDOW, _HOP = 16, 8
@@ -15,7 +15,6 @@ _TAPER = np.outer(_SINE, _SINE)[:, :, None, None]
 _THREE = np.ones(3, np.float32)
 _TOLERANCE = 1.8
 """A change does harm once its power is over twice that of the noise which it removes."""
-_CLEAR_OF_THE_REST, _CLEAR_OF_NOISE = 2.2, 4.0  # In standard deviations.
 _TINY = 1e-30
 NUDGE = 0.1
 """The share of a noise draw that is added to see how much of such noise a network passes."""
@@ -69,23 +68,3 @@ def restrained(image: Placed, removed: Placed, probe: Placed, probe_removed: Pla
     change *= (_TOLERANCE * noise / (_covariance(change, change) + _TINY)).clip(0, 1)
     loss = _covariance(change, detail) / (_covariance(detail, detail) + _TINY)
     return _assembled(change + (loss.clip(0, 1) - loss) * detail, image.shape)
-
-
-def without_specks(removed: Placed, image: Placed, noise: Placed) -> Placed:
-    """Take out of `removed` the small bright spots that are no noise, such as calcifications.
-
-    They are so rare that a network learns to remove them, as that costs it next to nothing. A spot
-    must stand clear of the rest of `removed`, and in the image be more than the `noise` draws
-    (draw, row, column) could make.
-    """
-
-    def spots(x: Placed) -> Placed:
-        return blurred(x, 1.0) - blurred(x, 2.5)
-
-    def beyond(values: Placed, power: Placed, deviations: float) -> Placed:
-        return (2 * (values / (power + _TINY) ** 0.5 - deviations)).clip(0, 1)
-
-    lost, by_chance = blurred(removed, 0.9), (spots(noise) ** 2).mean(0)
-    found = beyond(lost, blurred(lost**2, 7), _CLEAR_OF_THE_REST)
-    found *= beyond(spots(image), blurred(by_chance, 10), _CLEAR_OF_NOISE)
-    return removed - blurred(greatest(found, 3, 3), 0.5) * blurred(removed, 0.5)

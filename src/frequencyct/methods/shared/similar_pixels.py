@@ -4,14 +4,14 @@ from functools import partial
 from itertools import product
 
 import numpy as np
-from numba import njit
 from scipy.ndimage import uniform_filter
 
+from frequencyct.physics.compiling import exact_kernel
 from frequencyct.physics.geometry import Array
 from frequencyct.physics.resources import in_parallel
 
 
-@njit(nogil=True, cache=True)
+@exact_kernel
 def _insert(
     distances: Array, bank: Array, distance: Array, value: Array, first: int, stop: int
 ) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 from pickle import UnpicklingError
-from typing import Literal, TypeVar
+from typing import Literal
 
 import numpy as np
 import torch
@@ -33,9 +33,6 @@ class SupervisedSettings(NetworkSettings):
     """A model that a study trained with these settings, to use instead of training."""
 
 
-U = TypeVar("U", bound=SupervisedSettings)
-
-
 class RedCnnNetwork(nn.Module):
     """The RED-CNN network: five unpadded 5×5 layers, five transposed ones and three shortcuts."""
 
@@ -63,7 +60,7 @@ class RedCnnNetwork(nn.Module):
         return h
 
 
-class SupervisedMethod(NetworkMethod[U]):
+class SupervisedMethod[U: SupervisedSettings](NetworkMethod[U]):
     """Works on attenuation in units of water's, and its networks have their own shortcuts."""
 
     role = "related"

@@ -53,13 +53,9 @@ class Training(Settings):
 
 @contextmanager
 def seeded(seed: int) -> Iterator[None]:
-    """Make a block repeatable, and leave the caller's random state as it was.
-
-    It also turns off TF32, whose rounding of a line integral is as large as the noise on it.
-    """
+    """Make a block repeatable, and leave the caller's random state as it was."""
     devices = [torch.cuda.current_device()] if torch.cuda.is_initialized() else []
-    exact = torch.backends.cudnn.flags(enabled=True, deterministic=True, allow_tf32=False)
-    with torch.random.fork_rng(devices), exact:
+    with torch.random.fork_rng(devices):
         torch.manual_seed(seed)
         yield
 

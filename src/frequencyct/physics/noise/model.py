@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar, Literal, Self, TypeVar
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -18,7 +18,6 @@ NOISELESS_PHOTONS = 1e12
 """The photon count of data in which no noise can be found."""
 PARAMETERS = ("photons", "electronic_variance", "spectrum")
 
-Float = TypeVar("Float", bound=np.floating)
 Parameter = float | NDArray[np.float64]
 """One number for every ray, or an array that broadcasts against (slice, view, channel)."""
 
@@ -168,7 +167,7 @@ class NoiseModel:
         steps = np.linspace(0, 0.5, spectrum.shape[-1])
         return np.apply_along_axis(lambda one: np.interp(frequency, steps, one), -1, spectrum)
 
-    def _blurred(self, noise: NDArray[Float]) -> NDArray[Float]:
+    def _blurred[Float: np.floating](self, noise: NDArray[Float]) -> NDArray[Float]:
         channels = noise.shape[-1]
         gain = np.sqrt(self.passed(fft.rfftfreq(channels))).astype(noise.dtype)
         return fft.irfft(gain * fft.rfft(noise), channels)

@@ -54,7 +54,7 @@ def row_of_counts(counts: Array, flats: Array | None = None, darks: Array | None
     else:
         flat, bad_flats = mean_flat(flats, np.nan_to_num(dark))
         beam = np.nan_to_num(flat - dark)
-    dead = _bad_flat(beam, signal[~blank].mean(0)) | _stuck(counts[~blank])
+    dead = _bad_flat(beam, signal[~blank].mean(0, np.float32)) | _stuck(counts[~blank])
     transmission = np.divide(signal, beam, np.zeros_like(signal), where=~dead)
     lit = transmission > 0
     blank |= ~lit.any(1)
@@ -83,7 +83,7 @@ def _logarithm(transmission: Array, working: Mask) -> tuple[Array, Mask]:
     lit = transmission > 0
     if lit.all():
         return -np.log(np.maximum(transmission, np.float32(_LEAST_TRANSMISSION))), ~lit
-    floor = max(transmission[lit].min(), _LEAST_TRANSMISSION)
+    floor = np.maximum(transmission[lit].min(), _LEAST_TRANSMISSION)
     filled = _interpolate(transmission, ~lit)
     # Where the neighbours' noise reaches zero, a zero is a ray that no photon got through.
     dim = filled < 10 * floor

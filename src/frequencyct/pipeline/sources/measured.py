@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from frequencyct.io.linked import linked_files
 from frequencyct.io.projections.frames import Projections
 from frequencyct.physics.geometry import Array, Geometry
 from frequencyct.physics.noise.in_rays import noise_of_sinogram
@@ -131,7 +132,8 @@ class Measured(Source):
 class MeasuredFiles(FileSource, Measured):
     def __init__(self, projections: Projections, geometry_file: Path | None = None) -> None:
         files = projections.data.path, geometry_file, *projections.files
-        FileSource.__init__(self, filter(None, files))
+        named = list(filter(None, files))
+        FileSource.__init__(self, [*named, *(x for file in named for x in linked_files(file))])
         Measured.__init__(self, projections)
 
     def _load(self, index: int) -> LoadedSlice:

@@ -7,6 +7,7 @@ import h5py
 
 from frequencyct.io.errors import format_errors
 from frequencyct.io.images.formats import open_images
+from frequencyct.io.paths import require_input
 from frequencyct.io.projections import arrays
 from frequencyct.io.projections.formats import open_projections
 from frequencyct.io.projections.geometry_file import Setup, make_setup, read_setup
@@ -77,8 +78,7 @@ def open_input(
 
 
 def _kind(path: Path, volume: bool) -> str:
-    if not (path.is_file() or path.is_dir()):
-        raise InputError(f"{path}: no such file or folder")
+    require_input(path)
     if other := unread_format(path) if path.is_file() else None:
         raise InputError(f"{path}: it is {other}")
     if holds_tiff(path):

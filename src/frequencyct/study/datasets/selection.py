@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, NamedTuple, TypeVar
+from typing import Annotated, NamedTuple
 
 import numpy as np
 from pydantic import BaseModel, Field
@@ -24,10 +24,9 @@ class Pin(BaseModel):
     patient: columns.Patient
 
 
-PinT = TypeVar("PinT", bound=Pin)
-
-
-def read_pins(table: Path, model: type[PinT], patients: Patients | None) -> dict[int, PinT]:
+def read_pins[PinT: Pin](
+    table: Path, model: type[PinT], patients: Patients | None
+) -> dict[int, PinT]:
     """Read a table of pinned patients, and return its rows by line number.
 
     If `patients` is given, only that many rows of each split are kept, from the top of the table.

@@ -4,7 +4,6 @@ import csv
 import io
 import re
 from pathlib import Path
-from typing import TypeVar
 
 from pydantic import BaseModel, ValidationError
 
@@ -13,11 +12,10 @@ from frequencyct.scan import InputError
 MAX_BYTES = 10_000_000
 _SEPARATORS = "\t,;|"
 
-RowT = TypeVar("RowT", bound=BaseModel)
 _Lines = list[tuple[int, list[str]]]
 
 
-def read_table(path: Path, model: type[RowT]) -> dict[int, RowT]:
+def read_table[RowT: BaseModel](path: Path, model: type[RowT]) -> dict[int, RowT]:
     """Return a table's validated rows, by line number.
 
     The fields of `model` name the columns, and the model may forbid any other column.

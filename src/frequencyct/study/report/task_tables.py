@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from frequencyct.evaluation.lesions import CALCIFICATION_HU, CALCIFICATION_MM
+from frequencyct.evaluation.spots import FALSE_SPOT_HU
 from frequencyct.evaluation.transfer import half_point
 from frequencyct.physics.noise.imperfections import BLUR_CHANNELS, BOWTIE_EDGE
 from frequencyct.physics.phantoms import INSERT_CONTRASTS_HU, INSERT_RADIUS_MM
@@ -48,6 +49,7 @@ def lesions(results: Results) -> Table:
                 "Contrast kept": _interval(rows.loc["contrast kept"]),
                 "False lesions (%)": f"{100 * rows.loc['false lesions', 'value']:.1f}",
                 "Calcifications kept": _interval(rows.loc["calcifications kept"]),
+                "False bright spots a slice": _interval(rows.loc["false bright spots"], ".1f"),
             }
         )
     lesion, pairs = results.study["tasks"]["lesion"], rows.loc["pairs", "value"]
@@ -56,9 +58,11 @@ def lesions(results: Results) -> Table:
         f"present and {pairs:.0f} absent, at {pairs / results.study['tasks']['draws']:.0f} sites. "
         "Brackets are 95% bootstrap intervals over the sites, paired for the ratio. FBP would "
         "match a method's d′ at the equal dose. A false lesion is an absent site that differs from "
-        "the reference by over half a lesion's contrast. The last column is the share of contrast "
-        f"that discs of {CALCIFICATION_MM:g} mm and {CALCIFICATION_HU:+g} HU keep. A row from the "
-        "image was given only the FBP of the same scans. "
+        "the reference by over half a lesion's contrast. Calcifications are discs of "
+        f"{CALCIFICATION_MM:g} mm and {CALCIFICATION_HU:+g} HU, and their column is the share of "
+        "contrast that they keep. A false bright spot has their size, lies in soft tissue, and has "
+        f"{FALSE_SPOT_HU:g} HU more contrast than the reference has there; its interval is over "
+        "the scans. A row from the image was given only the FBP of the same scans. "
     )
     return text_table(caption + _setting(results), table)
 

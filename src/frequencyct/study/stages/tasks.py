@@ -10,6 +10,7 @@ from frequencyct.evaluation.lesions import CALCIFICATION_HU, CALCIFICATION_MM, s
 from frequencyct.evaluation.metrics import body_mask, fidelity
 from frequencyct.evaluation.observer import CHANNELS, detectability, held_out_scores, over_sites
 from frequencyct.evaluation.regions import radial_profile
+from frequencyct.evaluation.spots import false_spots
 from frequencyct.evaluation.transfer import deviation_of, repeat_spectrum, transfer_function
 from frequencyct.physics.embedding import grid_pixels
 from frequencyct.physics.geometry import Array
@@ -49,11 +50,15 @@ def _lesions(
     cases: Sequence[Mapping[str, Any]], given: str, diameter_mm: float, contrast_hu: float
 ) -> Rows:
     """Yield the rows of a method that was `given` each `scan`, or only its `image`."""
-    parts, embedded = [], given == "image"
+    embedded = given == "image"
+    parts = []
+    spots = []
     for case in cases:
         reference = case["reference"]
         sites = sites_of(Path(reference), diameter_mm)
-        present, absent = sites.present_and_absent(_read(reference, case["images"], embedded)[1])
+        anatomy, images, pixel_mm = _read(reference, case["images"], embedded)
+        spots += false_spots(np.concatenate(images), anatomy, pixel_mm)
+        present, absent = sites.present_and_absent(images)
         by_fbp = np.subtract(*sites.present_and_absent(_read(reference, case["fbp_images"])[1]))
         shares = [sites.contrast(x) / contrast_hu for x in (present - absent, absent)]
         specks = sites_of(Path(reference), diameter_mm, CALCIFICATION_MM)
@@ -74,6 +79,7 @@ def _lesions(
         "contrast kept": over_sites(np.mean, kept),
         "false lesions": over_sites(np.mean, invented > 0.5),
         "calcifications kept": over_sites(np.mean, calcium),
+        "false bright spots": over_sites(np.mean, np.array(spots)),
     }.items():
         yield {"measure": measure, "of": given, **interval._asdict()}
 

@@ -2,17 +2,14 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import TypeVar
 
 from pydantic import TypeAdapter, ValidationError
 
 from frequencyct.io.atomic import atomic
 from frequencyct.study.datasets.download.transport import ensure
 
-ItemT = TypeVar("ItemT")
 
-
-def remembered(path: Path, item: type[ItemT], ask: Callable[[], list[ItemT]]) -> list[ItemT]:
+def remembered[ItemT](path: Path, item: type[ItemT], ask: Callable[[], list[ItemT]]) -> list[ItemT]:
     """Return the list saved at `path`, first saving it from `ask` if it is absent or damaged."""
     adapter = TypeAdapter(list[item])  # type: ignore[valid-type]
 

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from io import BytesIO
 from pathlib import Path
-from typing import IO, TypeVar
+from typing import IO
 
 import requests
 from filelock import FileLock
@@ -20,9 +20,6 @@ from frequencyct.scan import InputError
 
 _BUSY = (429, 500, 502, 503, 504)
 _CHUNK = 1 << 16
-
-ItemT = TypeVar("ItemT")
-ResultT = TypeVar("ResultT")
 
 
 class DownloadError(InputError):
@@ -51,7 +48,9 @@ class Client:
         self._session.headers["User-Agent"] = f"frequencyct/{frequencyct.__version__}"
         self._session.headers["Accept-Encoding"] = "identity"
 
-    def each(self, work: Callable[[ItemT], ResultT], items: list[ItemT]) -> list[ResultT]:
+    def each[ItemT, ResultT](
+        self, work: Callable[[ItemT], ResultT], items: list[ItemT]
+    ) -> list[ResultT]:
         """Call `work` on every item, in as many threads as there may be connections."""
         with ThreadPoolExecutor(self._connections) as pool:
             return list(pool.map(work, items))

@@ -1,0 +1,45 @@
+"""Counting the small bright spots that an image shows and its reference does not."""
+
+import math
+from collections.abc import Iterable
+
+import numpy as np
+from scipy.ndimage import correlate, label, maximum_filter, median_filter
+
+from frequencyct.evaluation.lesions import (
+    CALCIFICATION_HU,
+    CALCIFICATION_MM,
+    disc_tile,
+    soft_tissue,
+)
+from frequencyct.physics.geometry import Array
+
+FALSE_SPOT_HU = CALCIFICATION_HU / 3
+"""Denoisers leave a real calcification about this contrast, so a reader could confuse the two."""
+_SURROUNDINGS = 2.5  # The radius of a spot's surroundings, in its diameters.
+
+
+def false_spots(images: Iterable[Array], reference: Array, pixel_mm: float) -> list[int]:
+    """Count the false bright spots in the soft tissue of each image. All images are in HU.
+
+    A place's contrast is that of the calcification which fits it best. A false spot has
+    `FALSE_SPOT_HU` of contrast in two ways: over the reference, and over the median of its own
+    surroundings, beyond what the reference has there. So neither a real spot, nor a blurred edge,
+    nor a lost dark detail counts.
+    """
+    diameter = CALCIFICATION_MM / pixel_mm
+    side = 2 * math.ceil(_SURROUNDINGS * diameter) + 1
+    disc = disc_tile(side, diameter)
+
+    def contrast(image: Array, background: Array) -> Array:
+        return correlate(image - background, disc / np.sum(disc**2))
+
+    real = maximum_filter(contrast(reference, median_filter(reference, side)), 3).clip(0)
+    soft = soft_tissue(reference, 2)
+    counts = []
+    for image in images:
+        stands_out = contrast(image, median_filter(image, side)) - real > FALSE_SPOT_HU
+        is_new = contrast(image, reference) > FALSE_SPOT_HU
+        _, count = label(stands_out & is_new & soft, structure=np.ones((3, 3)))
+        counts.append(count)
+    return counts
