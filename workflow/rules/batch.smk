@@ -1,29 +1,44 @@
 # ./run batch --config inputs=FOLDER_OR_TABLE
 import sys
+from contextlib import contextmanager
 from pathlib import Path
 
-from frequencyct.pipeline.fingerprint import file_digest
 from frequencyct.scan import InputError
 from frequencyct.study.batch.config import Batch
-from frequencyct.study.batch.inputs import list_inputs
-from frequencyct.study.batch.jobs import batch_runner, part_files
-from frequencyct.study.batch.summary import claim, write_summary
+from frequencyct.study.batch.jobs import part_files
+from frequencyct.study.batch.privacy import hide_inputs_in_command
+from frequencyct.study.batch.run import BatchRun
 from frequencyct.study.config import read_yaml, validated
 
 ROOT = Path(workflow.snakefile).parents[2]
 sys.path.append(str(Path.cwd()))  # This lets a method be named as module:Class.
+hide_inputs_in_command()
 
-try:
+
+@contextmanager
+def refusing():
+    try:
+        yield
+    except InputError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2)
+    except OSError as error:
+        sys.exit(f"Error: the inputs or the results cannot be reached: {error.strerror}")
+
+
+with refusing():
     for path in workflow.configfiles:
         read_yaml(Path(path))
     BATCH = validated(Batch, config)
-    RUNNER, INPUTS = batch_runner(BATCH, "cpu"), list_inputs(BATCH)
-except InputError as error:
-    print(f"Error: {error}", file=sys.stderr)
-    sys.exit(2)
+    # A cluster job reads this file too. It is told its input, and need not list them all.
+    RUN = None
+    if workflow.is_main_process:
+        RUN = BatchRun(
+            BATCH, force=bool(workflow.dag_settings and workflow.dag_settings.forceall)
+        )
 
-OUT, RESOURCES = BATCH.results, BATCH.resources
-RECIPE = RUNNER.record() | {"model": BATCH.model and file_digest(BATCH.model)}
+OUT = BATCH.results
+RESOURCES = BATCH.resources
 
 
 include: "resources.smk"
@@ -31,6 +46,7 @@ include: "resources.smk"
 
 wildcard_constraints:
     name=r"[\w.-]+",
+    attempt=r"[0-9a-f]{16}",
     first=r"\d+",
     stop=r"\d+",
 
@@ -38,9 +54,9 @@ wildcard_constraints:
 checkpoint batch_fit:
     """Open an input, cut it into ranges of slices, and fit the model that they share."""
     output:
-        fit=directory(OUT / "work/{name}/fit"),
+        fit=directory(OUT / "work/{name}/{attempt}/fit"),
     log:
-        OUT / "logs/{name}/fit.log",
+        OUT / "logs/{name}/fit-{attempt}.log",
     conda:
         "../../envs/environment.yaml"
     threads: RESOURCES.threads
@@ -48,10 +64,6 @@ checkpoint batch_fit:
         gpu=USE_GPU,
         mem_mb=growing(RESOURCES.train_mem_mb),
         runtime=minutes(RESOURCES.train_minutes),
-    params:
-        data=lambda w: INPUTS[w.name].stamp(),
-        recipe=lambda w: RECIPE,
-        slices_per_job=BATCH.slices_per_job,
     script:
         "../scripts/batch.py"
 
@@ -61,9 +73,9 @@ rule batch_apply:
     input:
         fit=rules.batch_fit.output.fit,
     output:
-        part=temp(OUT / "work/{name}/{first}-{stop}.h5"),
+        part=temp(OUT / "work/{name}/{attempt}/{first}-{stop}.h5"),
     log:
-        OUT / "logs/{name}/{first}-{stop}.log",
+        OUT / "logs/{name}/{first}-{stop}-{attempt}.log",
     conda:
         "../../envs/environment.yaml"
     threads: RESOURCES.threads
@@ -76,14 +88,14 @@ rule batch_apply:
 
 
 rule batch_join:
-    """Write an input's parts as one output, or else say why there is none."""
+    """Publish an input's parts as one result, or else say why there is none."""
     input:
         fit=rules.batch_fit.output.fit,
         parts=lambda w: part_files(Path(checkpoints.batch_fit.get(**w).output.fit)),
     output:
-        folder=directory(OUT / "denoised/{name}"),
+        outcome=OUT / "work/{name}/{attempt}/outcome.json",
     log:
-        OUT / "logs/{name}/join.log",
+        OUT / "logs/{name}/join-{attempt}.log",
     conda:
         "../../envs/environment.yaml"
     resources:
@@ -95,20 +107,28 @@ rule batch_join:
 
 rule batch:
     input:
-        [OUT / "denoised" / name for name in INPUTS],
+        RUN.targets() if RUN else [],
 
 
 use rule batch as all
 
 
+def start_batch():
+    with refusing():
+        RUN.start()
+
+
 # Unlike a rule, these also write the table when a job has failed.
 onsuccess:
-    print(write_summary(OUT, INPUTS))
+    lines, status = RUN.finish()
+    print(lines)
+    if status:
+        sys.exit(status)
 
 
 onerror:
-    print(write_summary(OUT, INPUTS), *closing_words([]), sep="\n")
+    print(RUN.finish()[0], *closing_words([]), sep="\n")
 
 
 def closing_words(files):
-    return [f"The table is {OUT / 'summary.csv'}"]
+    return [f"The table is {RUN.results.summary}"]

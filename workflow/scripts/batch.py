@@ -1,18 +1,18 @@
 from pathlib import Path
 
 from frequencyct.study.batch.config import Batch
-from frequencyct.study.batch.inputs import list_inputs
 from frequencyct.study.batch.jobs import Jobs
+from frequencyct.study.batch.privacy import silence_libraries
 from frequencyct.study.config import validated
 from frequencyct.study.job import job_device, start_job
 
 start_job(snakemake)
-batch, where = validated(Batch, snakemake.config), snakemake.wildcards
+silence_libraries()
+batch = validated(Batch, snakemake.config)
+where = snakemake.wildcards
+output = Path(snakemake.output[0])
 with job_device(snakemake) as device:
-    jobs, output = (
-        Jobs(batch, where.name, list_inputs(batch)[where.name], device),
-        Path(snakemake.output[0]),
-    )
+    jobs = Jobs(batch, where.name, output.parent, device)
     if snakemake.rule == "batch_fit":
         jobs.fit(output)
     elif snakemake.rule == "batch_apply":

@@ -14,6 +14,14 @@ from frequencyct import denoise_file
 
 CLUSTER = os.environ.get("FREQUENCYCT_TOY_SLURM")
 SETTINGS = {"steps": 10}
+CRASHING = """
+import os
+from frequencyct.methods.fbp import Fbp
+
+class Crashing(Fbp):
+    def apply(self, state, scan):
+        return os._exit(9) if scan.numbers == (4,) else super().apply(state, scan)
+"""
 pytestmark = pytest.mark.slow
 
 
@@ -49,15 +57,19 @@ def check_results(project, inputs, said, tmp_path):
         for kind in ("log", "json", "csv")
         for path in project.results.rglob(f"*.{kind}")
     ]
-    for secret in NAME, IDENTIFIER, "Doe", "Poe", "Roe":
+    texts += [path.read_text() for path in project.folder.glob(".snakemake/**/*.log")]
+    for secret in NAME, IDENTIFIER, "Doe", "Poe", "Roe", "my {scans}":
         assert secret not in " ".join([said, *texts])
 
 
 def test_a_batch_gives_the_commands_results_and_redoes_only_what_changed(project, inputs, tmp_path):
-    said = project.run("batch")
+    said = project.run("batch", "--config", f"inputs={inputs[0].parent}", status=2)
     assert "2 of 3 inputs are denoised" in said
     check_results(project, inputs, said, tmp_path)
-    assert "Nothing to be done" in project.run("batch")
+    before = summary(project)
+    (project.results / "summary.csv").unlink()
+    assert "Nothing to be done" in project.run("batch", status=2)
+    pd.testing.assert_frame_equal(summary(project), before)
     noisy_projections(inputs[1].with_name("Poe.h5"), 1)
     said = project.run("batch", "--verbose")
     assert set(re.findall(r"wildcards: name=([\w-]+)", said)) == {summary(project)["name"][1]}
@@ -65,21 +77,28 @@ def test_a_batch_gives_the_commands_results_and_redoes_only_what_changed(project
 
 
 def test_a_job_that_crashes_stops_no_other_input(project, inputs):
-    (project.folder / "crashing.py").write_text(
-        "import os\nfrom frequencyct.methods.fbp import Fbp\n\n\nclass Crashing(Fbp):\n"
-        "    def apply(self, state, scan):\n"
-        "        return os._exit(9) if scan.numbers == (4,) else super().apply(state, scan)\n"
-    )
+    (project.folder / "crashing.py").write_text(CRASHING)
     project.configure(method="crashing:Crashing", settings={})
     project.run("batch", status=1)
     assert list(summary(project)["outcome"]) == ["denoised", "refused", "unfinished"]
+
+
+def test_a_job_that_crashes_leaves_the_earlier_result(project, inputs):
+    (project.folder / "crashing.py").write_text(CRASHING)
+    project.configure(inputs=str(inputs[1]), method="fbp", settings={})
+    project.run("batch")
+    output = project.results / summary(project)["output"][0]
+    before = output.read_bytes()
+    project.configure(method="crashing:Crashing")
+    project.run("batch", "--forceall", status=1)
+    assert list(summary(project)["outcome"]) == ["unfinished"] and output.read_bytes() == before
 
 
 @pytest.mark.skipif(not CLUSTER, reason="needs scripts/toy-slurm")
 def test_a_batch_on_slurm_gives_the_commands_results(project, inputs, tmp_path):
     (submitted := Path(CLUSTER, "sbatch.log")).write_text("")
     options = "--slurm-status-command squeue --slurm-init-seconds-before-status-checks 2"
-    said = project.run("batch", "--profile", "workflow/profiles/slurm", *options.split())
+    said = project.run("batch", "--profile", "workflow/profiles/slurm", *options.split(), status=2)
     check_results(project, inputs, said, tmp_path)
     jobs = [
         re.search(r"rule_batch_([a-z]+)", line)[1] for line in submitted.read_text().splitlines()

@@ -13,14 +13,26 @@ from frequencyct.study.datasets import columns
 from frequencyct.study.datasets.base import Strict
 
 
-def _with_a_point(number: object) -> str:
-    if re.fullmatch(r"[1-9]\d{0,2},\d{3}", str(number)):
-        raise ValueError("its comma could mark decimals or thousands; use a point, or no comma")
-    return str(number).replace(",", ".")
+def _number(thousands: str) -> BeforeValidator:
+    """Read a decimal comma as a point, but refuse text that matches `thousands` as ambiguous."""
+
+    def read(number: object) -> str:
+        text = str(number).strip().removeprefix("+")
+        if isinstance(number, str) and re.fullmatch(thousands, text):
+            mark = "comma" if "," in text else "point"
+            raise ValueError(
+                f"its {mark} could mark decimals or thousands; write it with no mark for "
+                "thousands, and with more or fewer than three decimals"
+            )
+        return text.replace(",", ".")
+
+    return BeforeValidator(read)
 
 
 Place = Annotated[Path, BeforeValidator(str), AfterValidator(Path.expanduser)]
-Number = Annotated[float, BeforeValidator(_with_a_point)]
+Count = Annotated[float, _number(r"[1-9]\d{0,2}[.,]\d{3}")]
+Channel = Annotated[float, _number(r"[1-9]\d{0,2},\d{3}|[1-9]\.\d{3}")]
+"""No detector is wide enough for 511.500 to mean thousands, but 1.024 may."""
 Format = Annotated[
     Literal["auto", "dicom", "h5", "nii", "nii.gz", "nrrd", "mha", "tif"],
     BeforeValidator(lambda value: str(value).lower().lstrip(".")),
@@ -43,8 +55,8 @@ class Reading(Strict):
 
     series: Annotated[columns.SeriesChoice, BeforeValidator(str)] | None = None
     geometry: Place | None = None
-    centre: Number | None = None
-    photons: Number | None = None
+    centre: Channel | None = None
+    photons: Count | None = None
     volume: bool = False
     remove_stripes: bool = False
     format: Format = "auto"

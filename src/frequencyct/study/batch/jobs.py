@@ -5,25 +5,23 @@ such as too little memory, fails the job, so that a scheduler can try it again.
 """
 
 import json
-import logging
-import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from functools import partial
 from itertools import chain, pairwise
-from logging.handlers import BufferingHandler
 from pathlib import Path
 from typing import Any
 
 import h5py
 
 from frequencyct.bars import showing
-from frequencyct.io.atomic import Draft, drafting
+from frequencyct.io.atomic import Draft, atomic, drafting
 from frequencyct.io.hdf5 import new_hdf5
 from frequencyct.io.images.dicom import DicomVolume
 from frequencyct.io.images.tiff import TiffVolume
 from frequencyct.io.modelfile import read_model
 from frequencyct.io.outputs import NIFTI, writer
+from frequencyct.io.paths import exists
 from frequencyct.io.progress import Progress
 from frequencyct.io.scratch import scratch_in
 from frequencyct.physics.geometry import Array
@@ -35,16 +33,11 @@ from frequencyct.pipeline.sources.base import FileSource
 from frequencyct.pipeline.sources.opening import open_input
 from frequencyct.scan import InputError
 from frequencyct.study.batch.config import Batch
-from frequencyct.study.batch.inputs import Input
-from frequencyct.study.datasets.private_paths import redacted
+from frequencyct.study.batch.given import Order, digest
+from frequencyct.study.batch.privacy import noting
+from frequencyct.study.batch.results import MODEL, OUTCOME, Notes, Results, read_notes
 
-PLAN, MODEL, OUTCOME = "plan.json", "model.h5", "outcome.json"
-
-Notes = dict[str, Any]
-
-
-def read_notes(path: Path) -> Notes:
-    return json.loads(path.read_text(encoding="utf-8"))
+PLAN = "plan.json"
 
 
 def part_files(fit: Path) -> list[Path]:
@@ -57,20 +50,26 @@ def batch_runner(batch: Batch, device: str) -> Runner:
     return models.choose_runner(*options, batch.model)[0]
 
 
-@dataclass(frozen=True)
 class Jobs:
-    batch: Batch
-    name: str
-    given: Input
-    device: str = "cpu"
+    """The jobs of one attempt at the input with this name."""
+
+    def __init__(self, batch: Batch, name: str, attempt: Path, device: str = "cpu") -> None:
+        self.batch = batch
+        self.name = name
+        self.device = device
+        self.results = Results(batch.results)
+        self.order = Order.read(attempt)
+        self.given = self.order.given
 
     def fit(self, folder: Path) -> None:
         """Open the input, cut it into ranges, and fit the model that they share."""
-        plan: Notes = {"ranges": [], "cautions": [], "stamp": self.given.stamp()}
+        plan: Notes = {"ranges": [], "cautions": []}
         with self._making(folder) as draft:
             draft.scratch.mkdir()
-            with self._noting(plan):
-                source, runner = self._open(plan), batch_runner(self.batch, self.device)
+            with self._reading(plan) as open_source:
+                source = open_source()
+                self._check_whole(source)
+                runner = batch_runner(self.batch, self.device)
                 plan["record"] = result_record(runner, source, self.batch.budget, self.batch.model)
                 plan |= {"slices": len(source), "output": self._output_name(source)}
                 writer(Path(plan["output"]), layout_of(source, None, plan["record"]))
@@ -87,11 +86,12 @@ class Jobs:
         """Denoise one range of slices."""
         notes: Notes = {"cautions": []}
         plan = read_notes(fit / PLAN)
+        indices = range(first, stop)
         with self._making(part) as draft, new_hdf5(draft.scratch) as file:
-            with self._noting(notes):
-                source, indices = self._open(plan), range(first, stop)
+            with self._reading(notes) as open_source:
+                source = open_source()
                 saved = self.batch.model or fit / MODEL
-                model = read_model(saved) if saved.exists() else None
+                model = read_model(saved) if exists(saved) else None
                 runner, state = models.applying(
                     batch_runner(self.batch, self.device), model, source
                 )
@@ -103,35 +103,63 @@ class Jobs:
                     notes["findings"] = list(map(kept.findings, indices))
             file.attrs["notes"] = json.dumps(notes)
 
-    def join(self, fit: Path, parts: Sequence[Path], folder: Path) -> None:
-        """Write the parts as one output, and beside it what became of the input."""
+    def join(self, fit: Path, parts: Sequence[Path], path: Path) -> None:
+        """Publish the parts as one result, and write to `path` what became of the input."""
         plan = read_notes(fit / PLAN)
         steps = [plan, *map(_notes_of, parts)]
         outcome: Notes = {
             "slices": plan.get("slices"),
             "parts": len(parts),
-            "stamp": plan["stamp"],
+            "label": self.order.label,
             "cautions": list(chain.from_iterable(step["cautions"] for step in steps)),
             "problem": next(filter(None, (step.get("problem") for step in steps)), None),
         }
-        with self._making(folder) as draft:
-            draft.scratch.mkdir()
-            if not outcome["problem"]:
-                with self._noting(outcome), drafting(draft.scratch / plan["output"]) as image:
-                    source = self._open(plan)
-                    write = writer(Path(plan["output"]), layout_of(source, None, plan["record"]))
-                    write(image.scratch, chain.from_iterable(map(_images_of, parts)))
-                    image.publish()
-                    findings = chain.from_iterable(step["findings"] for step in steps[1:])
-                    evidence = Evidence.of(source, range(len(source)), findings)
-                    outcome |= {"output": plan["output"], "evidence": _cells(evidence)}
-            (draft.scratch / OUTCOME).write_text(json.dumps(outcome), encoding="utf-8")
+        if not outcome["problem"]:
+            findings = [finding for step in steps[1:] for finding in step["findings"]]
+            self._publish(fit, parts, findings, outcome)
+        with atomic(path) as scratch:
+            scratch.write_text(json.dumps(outcome), encoding="utf-8")
 
-    def _open(self, plan: Notes) -> FileSource:
-        if self.given.stamp() != plan["stamp"]:
+    def _publish(
+        self, fit: Path, parts: Sequence[Path], findings: list[Any], outcome: Notes
+    ) -> None:
+        plan = read_notes(fit / PLAN)
+        with (
+            drafting(self.results.denoised / self.name) as draft,
+            scratch_in(draft.folder),
+            self._reading(outcome) as open_source,
+        ):
+            source = open_source()
+            write = writer(Path(plan["output"]), layout_of(source, None, plan["record"]))
+            draft.scratch.mkdir()
+            write(draft.scratch / plan["output"], chain.from_iterable(map(_images_of, parts)))
+            evidence = Evidence.of(source, range(len(source)), findings)
+            result = outcome | {"output": plan["output"], "evidence": _cells(evidence)}
+            (draft.scratch / OUTCOME).write_text(json.dumps(result), encoding="utf-8")
+            self.results.publish(self.name, draft.scratch, fit / MODEL)
+
+    @contextmanager
+    def _reading(self, notes: Notes) -> Iterator[Callable[[], FileSource]]:
+        """Yield a function that opens the input, and note what becomes of it."""
+        with self.given.alone() as path, noting(notes, self.given.row.paths() | {"path": path}):
+            yield partial(self._open, path)
+
+    def _open(self, path: Path) -> FileSource:
+        if digest(self.given.facts()) != self.order.stamp:
             raise InputError("it changed during the batch; run again once it is complete")
-        options = self.given.row.model_dump(exclude={"format", "name", "notes"})
-        return open_input(**options, device=self.device)
+        options = self.given.row.model_dump(exclude={"path", "format", "name", "notes"})
+        return open_input(path, **options, device=self.device)
+
+    def _check_whole(self, source: FileSource) -> None:
+        """A folder that has only lost files, as when it is half archived, keeps its result."""
+        before = self.results.result(self.name).get("slices", 0)
+        if self.given.row.path.is_dir() and len(source) < before:
+            made = (self.results.denoised / self.name / OUTCOME).stat().st_mtime_ns
+            if all(written < made for _, written in source.version()):
+                raise InputError(
+                    f"it has {len(source)} slices left of the {before} in its result; to replace "
+                    f"that result, delete denoised/{self.name} and work/{self.name}"
+                )
 
     def _output_name(self, source: FileSource) -> str:
         kind: str = self.given.row.format
@@ -148,25 +176,6 @@ class Jobs:
         with drafting(path) as draft, scratch_in(draft.folder), showing(True):
             yield draft
             draft.publish()
-
-    @contextmanager
-    def _noting(self, notes: Notes) -> Iterator[None]:
-        """Note the warnings, and the reason if the input is bad. Neither shows the input's path."""
-        paths, log = self.given.row.paths(), logging.getLogger("frequencyct")
-        log.addHandler(handler := BufferingHandler(sys.maxsize))
-        try:
-            yield
-        except (InputError, FloatingPointError) as error:
-            notes["problem"] = " ".join(
-                redacted(str(error), paths).removeprefix("its path: ").split()
-            )
-            log.info("refused: %s", notes["problem"])
-        except OSError as error:
-            raise OSError(redacted(str(error), paths)) from None
-        finally:
-            log.removeHandler(handler)
-            warned = (record for record in handler.buffer if record.levelno >= logging.WARNING)
-            notes["cautions"] += [redacted(record.getMessage(), paths) for record in warned]
 
 
 def _cells(evidence: Evidence) -> dict[str, object]:

@@ -1,64 +1,81 @@
 """The table of what became of each input of a batch."""
 
 import csv
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Any, Literal
 
 from frequencyct.io.atomic import atomic
-from frequencyct.study.batch.inputs import MARK, Input
-from frequencyct.study.batch.jobs import OUTCOME, read_notes
+from frequencyct.study.batch.given import Input
+from frequencyct.study.batch.results import Notes
 
 COLUMNS = (
     *("name", "line", "outcome", "slices", "parts", "output", "reason", "repairs", "cautions"),
     *("noise_before", "noise_after", "shift", "unit", "structure", "flagged_slices"),
 )
+_SENTENCES = ("reason", "repairs", "cautions")
+
+Outcome = Literal["denoised", "kept", "refused", "unfinished"]
+Row = dict[str, Any]
 
 
-def _row(results: Path, name: str, given: Input) -> dict[str, object]:
-    known, path = {"name": name, "line": given.line}, results / "denoised" / name / OUTCOME
-    notes = read_notes(path) if path.exists() else {}
-    if notes.get("stamp") != given.stamp():
-        return known | {
-            "outcome": "unfinished",
-            "reason": f"a job failed or has not run; see logs/{name}",
-        }
-    return known | {
-        "outcome": "refused" if notes["problem"] else "denoised",
-        "slices": notes["slices"],
-        "parts": notes["parts"],
-        "output": notes.get("output") and f"denoised/{name}/{notes['output']}",
-        "reason": notes["problem"],
-        **notes.get("evidence", {}),
-        "cautions": "; ".join(dict.fromkeys(notes["cautions"])),
+def row_of(
+    name: str, given: Input | None, outcome: Outcome, result: Notes, failure: Notes | None = None
+) -> Row:
+    """Describe a name's finished `result`, if it has one, and any `failure` to make a new one."""
+    notes = result or failure or {}
+    cautions = [given.caution if given else "", *notes.get("cautions", ())]
+    reason = failure["problem"] if failure else None
+    if outcome == "kept":
+        reason = "its input is gone, or is no longer listed"
+    if result and outcome != "denoised":
+        cautions.insert(0, "its output is from an earlier run")
+    return {
+        "name": name,
+        "line": given and given.line,
+        "outcome": outcome,
+        "slices": notes.get("slices"),
+        "parts": notes.get("parts"),
+        "output": f"denoised/{name}/{result['output']}" if result else None,
+        "reason": reason,
+        "cautions": "; ".join(dict.fromkeys(filter(None, cautions))),
+        **result.get("evidence", {}),
     }
 
 
-def claim(results: Path) -> None:
-    """Mark the folder as a batch's own."""
-    results.mkdir(parents=True, exist_ok=True)
-    (results / MARK).touch()
+def _as_text(cell: str | None) -> str | None:
+    """Put an apostrophe before a sentence that a spreadsheet would take for a formula."""
+    return f"'{cell}" if cell and cell.lstrip().startswith(("=", "+", "-", "@")) else cell
 
 
-def write_summary(results: Path, inputs: Mapping[str, Input]) -> str:
-    """Write the table, and a link to each input under its name. Return a few lines about it."""
-    rows = [_row(results, name, given) for name, given in inputs.items()]
-    with (
-        atomic(results / "summary.csv") as scratch,
-        scratch.open("w", encoding="utf-8", newline="") as file,
-    ):
+def write_summary(path: Path, rows: Sequence[Row]) -> None:
+    with atomic(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
         table = csv.DictWriter(file, COLUMNS, lineterminator="\n")
         table.writeheader()
-        table.writerows(rows)
-    (links := results / "inputs").mkdir(exist_ok=True)
-    for link in filter(Path.is_symlink, list(links.iterdir())):
-        link.unlink()
-    for name, given in inputs.items():
-        (links / name).symlink_to(given.row.path)
-    others = [f"{row['name']}: {row['outcome']}: {row['reason']}" for row in rows if row["reason"]]
-    done = f"{len(rows) - len(others)} of {len(rows)} inputs are denoised"
-    others += [
-        f"{row['name']}: structure was removed from {row['flagged_slices']} of its slices"
-        for row in rows
-        if row.get("flagged_slices")
-    ]
-    return "\n".join([*others, f"{done}."])
+        for row in rows:
+            table.writerow(row | {column: _as_text(row.get(column)) for column in _SENTENCES})
+
+
+def status_of(rows: Sequence[Row]) -> int:
+    """Return the exit status: 1 if a job failed, or else 2 if an input was refused."""
+    outcomes = {row["outcome"] for row in rows}
+    if "unfinished" in outcomes:
+        return 1
+    return 2 if "refused" in outcomes else 0
+
+
+def closing_lines(rows: Sequence[Row], passed_over: Counter[str]) -> list[str]:
+    """Say what went wrong, what was passed over, and how many inputs are done."""
+    lines = []
+    for row in rows:
+        if row["outcome"] in ("refused", "unfinished"):
+            lines.append(f"{row['name']}: {row['outcome']}: {row['reason']}")
+        elif row["outcome"] == "denoised" and row.get("flagged_slices"):
+            count = row["flagged_slices"]
+            lines.append(f"{row['name']}: structure was removed from {count} of its slices")
+    lines += [f"Passed over: {count} × {kind}." for kind, count in passed_over.items()]
+    counts = Counter(row["outcome"] for row in rows)
+    if kept := counts.pop("kept", 0):
+        lines.append(f"Kept: {kept} × the result of an input that is gone or no longer listed.")
+    return [*lines, f"{counts['denoised']} of {counts.total()} inputs are denoised."]

@@ -1,14 +1,16 @@
+import os
+
 import numpy as np
 import pytest
 from inputs import ct_dataset, noisy_series
 
 from frequencyct import InputError
 from frequencyct.study.batch.config import Batch
-from frequencyct.study.batch.inputs import list_inputs
+from frequencyct.study.batch.run import BatchRun
 
 
 def listed(inputs, **keys):
-    return list_inputs(Batch(inputs=inputs, **{"results": inputs.parent / "results", **keys}))
+    return BatchRun(Batch(inputs=inputs, **{"results": inputs.parent / "results", **keys})).inputs
 
 
 def test_a_folders_entries_get_pseudonyms_that_other_entries_do_not_change(tmp_path):
@@ -66,3 +68,28 @@ def test_the_results_replace_nothing_of_the_users(tmp_path):
     (tmp_path / "results/denoised").mkdir(parents=True)
     with pytest.raises(InputError, match="would replace"):
         listed(folder)
+
+
+@pytest.mark.parametrize(
+    ("column", "cell", "value"),
+    [
+        *[("photons", cell, None) for cell in ("20.000", "20,000", "+1.500", "1.000.000", "1,5,0")],
+        *[("photons", cell, 20_000) for cell in ("20000", "2e4", "2,0E+04", "20000.000")],
+        ("centre", "1.024", None),
+        ("centre", "511.500", 511.5),
+    ],
+)
+def test_a_number_is_read_rightly_or_refused(column, cell, value, tmp_path):
+    (table := tmp_path / "scans.csv").write_text(f"path;{column}\na.h5;{cell}\n")
+    if value is None:
+        with pytest.raises(InputError, match=f"line 2: {column}"):
+            listed(table)
+    else:
+        (given,) = listed(table).values()
+        assert getattr(given.row, column) == value
+
+
+def test_a_file_whose_name_is_not_utf_8_is_an_input(tmp_path):
+    (folder := tmp_path / "in").mkdir()
+    (folder / os.fsdecode(b"M\xfcller.h5")).touch()
+    assert list(listed(folder, names="files")) == ["M_ller"]
