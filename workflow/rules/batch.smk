@@ -23,7 +23,9 @@ def refusing():
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(2)
     except OSError as error:
-        sys.exit(f"Error: the inputs or the results cannot be reached: {error.strerror}")
+        sys.exit(
+            f"Error: the inputs or the results cannot be reached: {error.strerror}"
+        )
 
 
 with refusing():
@@ -105,9 +107,17 @@ rule batch_join:
         "../scripts/batch.py"
 
 
+def batch_targets():
+    """A rule with no inputs always runs, which renews the summary. A dry run gives it one."""
+    targets = RUN.targets() if RUN else []
+    if workflow.output_settings.dryrun:
+        return [workflow.snakefile, *targets]
+    return targets
+
+
 rule batch:
     input:
-        RUN.targets() if RUN else [],
+        batch_targets(),
 
 
 use rule batch as all

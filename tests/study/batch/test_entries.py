@@ -50,6 +50,19 @@ def test_frames_keep_their_flats_and_leave_other_entries_alone(folder, run, tmp_
     np.testing.assert_array_equal(result, read_output(tmp_path / "alone.h5"))
 
 
+def test_a_linked_file_is_an_input_only_if_it_is_a_whole_scan(folder, run):
+    noisy_projections(folder / "whole.h5", 1)
+    with h5py.File(noisy_projections(folder / "scan.h5", 1), "r+") as file:
+        with h5py.File(folder / "frames.h5", "w") as frames:
+            frames["data"] = file["exchange/data"][:]
+        del file["exchange/data"]
+        file["exchange/data"] = h5py.ExternalLink("frames.h5", "data")
+        file["previous"] = h5py.ExternalLink("whole.h5", "exchange")
+    done = run(folder, names="files")
+    assert done.redone == ["scan", "whole"] and done.status == 0
+    assert "1 × a file that belongs to another input" in done.said
+
+
 def test_loose_files_that_are_no_series_are_counted_or_refused(folder, run):
     write_patient(folder, "DOE")
     write_patient(folder / "inner", "ROE")

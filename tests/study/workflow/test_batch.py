@@ -66,6 +66,7 @@ def test_a_batch_gives_the_commands_results_and_redoes_only_what_changed(project
     said = project.run("batch", "--config", f"inputs={inputs[0].parent}", status=2)
     assert "2 of 3 inputs are denoised" in said
     check_results(project, inputs, said, tmp_path)
+    assert "Nothing to be done" in project.run("batch", "--dry-run")
     before = summary(project)
     (project.results / "summary.csv").unlink()
     assert "Nothing to be done" in project.run("batch", status=2)

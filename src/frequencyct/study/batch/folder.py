@@ -10,6 +10,8 @@ from pydicom.misc import is_dicom
 from frequencyct.io.images.dicom_files import StoredFile, members
 from frequencyct.io.linked import linked_files
 from frequencyct.io.projections.folders import holds_fields
+from frequencyct.io.projections.formats import open_projections
+from frequencyct.io.projections.geometry_file import Setup
 from frequencyct.io.stored import by_name, in_numerical_order, tiff_files
 from frequencyct.io.unread import unread_format
 from frequencyct.scan import InputError
@@ -46,7 +48,7 @@ def folder_inputs(folder: Path, batch: Batch) -> tuple[list[Input], Counter[str]
     plain = [_entry(entry) for entry in entries if entry not in taken]
 
     data = {file.resolve() for given in plain for file in _data_of(given.row, batch)}
-    inputs = [given for given in plain if given.row.path.resolve() not in data]
+    inputs = [given for given in plain if _stands_alone(given.row.path, data)]
     others["a file that belongs to another input"] = len(plain) - len(inputs)
     notes -= {given.row.geometry for given in inputs}
     others["a note, a table or a geometry file"] = len(notes)
@@ -56,6 +58,15 @@ def folder_inputs(folder: Path, batch: Batch) -> tuple[list[Input], Counter[str]
 def _entry(entry: Path) -> Input:
     beside = (entry.with_name(stem(entry) + suffix) for suffix in _GEOMETRY)
     return Input(InputRow(path=entry, geometry=next(filter(Path.is_file, beside), None)))
+
+
+def _stands_alone(entry: Path, data: set[Path]) -> bool:
+    """A file that another refers to is a part of that one, unless it is a whole scan itself."""
+    if entry.resolve() not in data:
+        return True
+    with suppress(InputError, OSError):
+        return bool(open_projections(entry, Setup()))
+    return False
 
 
 def _data_of(row: InputRow, batch: Batch) -> list[Path]:
