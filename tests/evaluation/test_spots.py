@@ -28,3 +28,12 @@ def test_real_spots_blurred_edges_and_lost_dark_detail_are_not_false():
     reference = ANATOMY + spots(150, 0.7, (64, 64)) + spots(-150, 0.7, (50, 60))
     images = [reference, gaussian_filter(reference, 2), ANATOMY, reference + 100]
     assert false_spots(images, reference, 0.7) == [0, 0, 0, 0]
+
+
+@pytest.mark.parametrize("pixel_mm", [0.7, 4.0])
+def test_more_noise_gives_more_spots_whatever_the_pixels_size(pixel_mm):
+    noise = np.random.default_rng(0).standard_normal(ANATOMY.shape)
+    faint, *counts = false_spots(
+        [ANATOMY + hu * noise for hu in (8, 40, 80, 300)], ANATOMY, pixel_mm
+    )
+    assert faint == 0 < counts[0] < counts[1] < counts[2]

@@ -17,6 +17,7 @@ from frequencyct.physics.geometry import Array
 FALSE_SPOT_HU = CALCIFICATION_HU / 3
 """Denoisers leave a real calcification about this contrast, so a reader could confuse the two."""
 _SURROUNDINGS = 2.5  # The radius of a spot's surroundings, in its diameters.
+_ONE_PIXEL = math.sqrt(2)  # A spot covers at least a pixel, however coarse those are.
 
 
 def false_spots(images: Iterable[Array], reference: Array, pixel_mm: float) -> list[int]:
@@ -27,7 +28,7 @@ def false_spots(images: Iterable[Array], reference: Array, pixel_mm: float) -> l
     surroundings, beyond what the reference has there. So neither a real spot, nor a blurred edge,
     nor a lost dark detail counts.
     """
-    diameter = CALCIFICATION_MM / pixel_mm
+    diameter = max(CALCIFICATION_MM / pixel_mm, _ONE_PIXEL)
     side = 2 * math.ceil(_SURROUNDINGS * diameter) + 1
     disc = disc_tile(side, diameter)
 
@@ -38,8 +39,10 @@ def false_spots(images: Iterable[Array], reference: Array, pixel_mm: float) -> l
     soft = soft_tissue(reference, 2)
     counts = []
     for image in images:
-        stands_out = contrast(image, median_filter(image, side)) - real > FALSE_SPOT_HU
-        is_new = contrast(image, reference) > FALSE_SPOT_HU
-        _, count = label(stands_out & is_new & soft, structure=np.ones((3, 3)))
+        standing_out = contrast(image, median_filter(image, side)) - real
+        invented = np.minimum(standing_out, contrast(image, reference))
+        # Peaks are counted, because the bright areas of strong noise run together.
+        peaks = invented == maximum_filter(invented, 2 * math.ceil(diameter / 2) + 1)
+        _, count = label(peaks & soft & (invented > FALSE_SPOT_HU), structure=np.ones((3, 3)))
         counts.append(count)
     return counts

@@ -65,7 +65,9 @@ class Input:
             return
         with tempfile.TemporaryDirectory() as folder:
             for number, member in enumerate(self.members):
-                name = member.name if member.parent == self.row.path else f"{number}{member.suffix}"
+                name = member.name
+                if member.parent != self.row.path:  # Inner folders may repeat a name.
+                    name = f"inner-{number}{member.suffix}"
                 Path(folder, name).symlink_to(member)
             yield Path(folder)
 
